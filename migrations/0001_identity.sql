@@ -1,0 +1,40 @@
+-- :"tenant_role" reads for one tenant, :"engine_role" owns Acta's functions, :"action_role" runs action SQL.
+grant usage on schema acta to :"tenant_role", :"engine_role";
+
+create table acta.tenants (
+  tenant_id text collate "C" primary key,
+  created_at timestamptz not null default now()
+);
+
+create table acta.agents (
+  tenant_id text collate "C" not null references acta.tenants,
+  agent_id text collate "C" not null,
+  created_at timestamptz not null default now(),
+  primary key (tenant_id, agent_id)
+);
+
+create table acta.api_keys (
+  tenant_id text collate "C" not null,
+  key_id text collate "C" not null,
+  agent_id text collate "C" not null,
+  key_hash bytea not null unique,
+  scopes text[] not null,
+  actions text[], -- null: every action
+  claims jsonb not null,
+  created_at timestamptz not null default now(),
+  revoked_at timestamptz,
+  primary key (tenant_id, key_id),
+  foreign key (tenant_id, agent_id) references acta.agents
+);
+
+alter table acta.tenants enable row level security;
+alter table acta.agents enable row level security;
+alter table acta.api_keys enable row level security;
+
+-- An unset setting reads as null or '', and no tenant has either name.
+create policy own_tenant on acta.tenants to :"tenant_role" using (tenant_id = current_setting('acta.tenant_id', true));
+create policy own_tenant on acta.agents to :"tenant_role" using (tenant_id = current_setting('acta.tenant_id', true));
+create policy authenticate on acta.api_keys for select to :"engine_role" using (true);
+
+grant select on acta.tenants, acta.agents to :"tenant_role";
+grant select on acta.api_keys to :"engine_role";

@@ -1,0 +1,39 @@
+create table acta.agent_states (
+  tenant_id text collate "C" not null,
+  state_key text collate "C" not null,
+  version bigint not null,
+  state_data jsonb not null,
+  state_hash bytea not null,
+  created_at timestamptz not null,
+  updated_at timestamptz not null,
+  primary key (tenant_id, state_key)
+) with (fillfactor = 80);
+
+-- Version N of a state is the patches of versions 1 to N, merged in order with ||.
+create table acta.state_transitions (
+  tenant_id text collate "C" not null,
+  state_key text collate "C" not null,
+  version bigint not null,
+  execution_id uuid not null,
+  action text collate "C" not null,
+  caller_id text collate "C" not null,
+  from_step text,
+  to_step text,
+  patch jsonb not null,
+  from_hash bytea,
+  to_hash bytea not null,
+  created_at timestamptz not null,
+  primary key (tenant_id, state_key, version)
+);
+
+alter table acta.agent_states enable row level security;
+alter table acta.state_transitions enable row level security;
+
+create policy own_tenant on acta.agent_states to :"tenant_role", :"engine_role"
+  using (tenant_id = current_setting('acta.tenant_id', true));
+create policy own_tenant on acta.state_transitions to :"tenant_role", :"engine_role"
+  using (tenant_id = current_setting('acta.tenant_id', true));
+
+grant select on acta.agent_states, acta.state_transitions to :"tenant_role";
+grant select, insert, update on acta.agent_states to :"engine_role";
+grant insert on acta.state_transitions to :"engine_role";

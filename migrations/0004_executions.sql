@@ -1,0 +1,95 @@
+create sequence acta.execution_seq;
+
+-- One table in two partitions. A finishing execution moves from the queue to the log, so the queue stays small
+-- however long the log grows, and each of the log's indexes is written once per execution.
+create table acta.action_executions (
+  execution_id uuid not null, -- a UUIDv7 of created_at, so that the key also serves time ranges
+  trace_id uuid not null, -- the execution's own id unless the caller sent a traceparent
+  created_at timestamptz not null,
+  started_at timestamptz,
+  finished_at timestamptz,
+  seq bigint not null, -- the order of acceptance
+  action_id integer not null,
+  action_version integer not null,
+  attempts integer not null,
+  tenant_id text collate "C" not null,
+  caller_id text collate "C" not null,
+  action text collate "C" not null,
+  status text collate "C" not null,
+  state_key text collate "C",
+  order_key text collate "C",
+  expected_version bigint,
+  claims jsonb,
+  input jsonb not null,
+  output jsonb,
+  error jsonb,
+
+  -- These steer the queue, and mean nothing in the log.
+  lane bigint, -- a hash of tenant and order key
+  blocked boolean not null default false, -- an earlier execution in its lane is unfinished
+  alone boolean not null default false, -- must run on a connection of its own
+  track text collate "C" not null default '', -- the action's name once set aside, so that claims can pass it by
+  ready_at timestamptz, -- when its backoff ends
+  worker_id integer,
+  reply_to text -- the channel of the API process that waits for it
+) partition by list (status);
+
+create table acta.execution_queue partition of acta.action_executions (primary key (tenant_id, execution_id))
+  for values in ('awaiting_approval', 'pending', 'running')
+  with (vacuum_truncate = false, autovacuum_vacuum_cost_delay = 0);
+
+create index execution_queue_ready on acta.execution_queue (alone, track, tenant_id, seq)
+  where status = 'pending' and not blocked and ready_at is null;
+create index execution_queue_lane on acta.execution_queue (lane, seq) where lane is not null;
+create index execution_queue_waiting on acta.execution_queue (ready_at) where ready_at is not null;
+
+create table acta.execution_log partition of acta.action_executions (primary key (tenant_id, execution_id))
+  for values in ('success', 'failed', 'cancelled');
+
+create index execution_log_action on acta.execution_log (tenant_id, action, execution_id);
+create index execution_log_caller on acta.execution_log (tenant_id, caller_id, execution_id);
+create index execution_log_status on acta.execution_log (tenant_id, status, execution_id) where status <> 'success';
+create index execution_log_state on acta.execution_log (tenant_id, state_key, execution_id) where state_key is not null;
+create index execution_log_trace on acta.execution_log (tenant_id, trace_id) where trace_id <> execution_id;
+
+-- Lanes whose head may have changed. Whoever finishes a head, or queues behind one, adds a row in the same
+-- transaction. The later of the two commits is then followed by a check that sees both.
+create table acta.lane_checks (lanes bigint[] not null) with (vacuum_truncate = false);
+alter table acta.lane_checks alter lanes set storage external;
+
+create table acta.idempotency_keys (
+  tenant_id text collate "C" not null,
+  key_hash bytea not null,
+  input_hash bytea not null,
+  execution_id uuid not null,
+  primary key (tenant_id, key_hash)
+);
+
+create table acta.workers (
+  worker_id integer generated always as identity primary key,
+  label text not null,
+  started_at timestamptz not null default now(),
+  expires_at timestamptz not null
+);
+
+-- Never written, only locked: unlike an advisory lock, LOCK TABLE waits before the snapshot is taken.
+create table acta.group_turn ();
+create table acta.lone_turn ();
+
+alter table acta.action_executions enable row level security;
+alter table acta.execution_queue enable row level security;
+alter table acta.execution_log enable row level security;
+alter table acta.idempotency_keys enable row level security;
+
+create policy own_tenant on acta.action_executions to :"tenant_role"
+  using (tenant_id = current_setting('acta.tenant_id', true));
+create policy engine on acta.action_executions to :"engine_role" using (true);
+create policy engine on acta.execution_queue to :"engine_role" using (true);
+create policy engine on acta.execution_log to :"engine_role" using (true);
+create policy engine on acta.idempotency_keys to :"engine_role" using (true);
+
+grant select on acta.action_executions to :"tenant_role";
+grant select, insert on acta.action_executions, acta.execution_log to :"engine_role";
+grant select, insert, update, delete
+  on acta.execution_queue, acta.lane_checks, acta.idempotency_keys, acta.workers to :"engine_role";
+grant usage on acta.execution_seq to :"engine_role";

@@ -1,0 +1,28 @@
+import type { JsonSchema } from '../base/json.ts'
+
+/** A piece of a key template: literal text, or a field. `lowercase` is set for UUIDs, which have two spellings. */
+export type TemplatePart = string | { source: 'input' | 'output' | 'caller'; path: string[]; lowercase?: true }
+
+/** What the API needs in order to describe and accept calls. Stored in `acta.actions.contract`. */
+export interface ActionContract {
+  /** In the order that they run. `message` is null where SQL computes it. */
+  preconditions: { name: string; message: string | null }[]
+  state: { key: TemplatePart[]; from?: (string | null)[]; to?: string } | null
+  /** The default, the state's key where the input gives it, is already applied. */
+  order_key: TemplatePart[] | null
+  /** The input fields from which an idempotency key is derived. */
+  idempotency: { path: string[]; lowercase?: true }[] | null
+}
+
+/** One immutable row of `acta.actions`, less its SQL. */
+export interface ActionVersion {
+  action_id: number
+  name: string
+  version: number
+  description: string
+  input_schema: JsonSchema
+  output_schema: JsonSchema | null
+  contract: ActionContract
+  read_only: boolean
+  timeout_ms: number
+}
