@@ -1,0 +1,52 @@
+import { Command, InvalidArgumentError, Option } from 'commander'
+import { contenders } from '../contenders/all.ts'
+import { type WorkloadName, workloadNames } from '../workloads.ts'
+import type { Cell, Sizes } from './measure.ts'
+
+export interface Options extends Sizes {
+  workloads: WorkloadName[]
+  /** The chosen contenders on each chosen workload that they take part in. */
+  cells: Cell[]
+  rounds: number
+  tune: boolean
+}
+
+interface Flags extends Sizes {
+  workloads: WorkloadName[]
+  contenders: string[]
+  rounds?: number
+  tune?: boolean
+}
+
+function atLeast(least: number, kind: 'whole number' | 'number'): (text: string) => number {
+  const isOfKind = kind === 'number' ? Number.isFinite : Number.isInteger
+  return (text) => {
+    const value = Number(text)
+    if (!isOfKind(value) || value < least) throw new InvalidArgumentError(`Give a ${kind}, at least ${least}.`)
+    return value
+  }
+}
+
+export function parseOptions(): Options {
+  const names = contenders.map(({ name }) => name)
+  const command = new Command('npm run bench --')
+    .description('Measures Acta beside its peers, and prints the figures as Markdown.')
+    .addOption(new Option('-w, --workloads <name...>').choices(workloadNames).default(workloadNames, 'all'))
+    .addOption(new Option('-c, --contenders <name...>').choices(names).default(names, 'all'))
+    .option('-r, --rounds <count>', 'measurements of each cell (default: 3, or 1 to tune)', atLeast(1, 'whole number'))
+    .option('--backlog <count>', 'jobs to drain', atLeast(100, 'whole number'), 30_000)
+    .option('--seconds <seconds>', 'length of an HTTP measurement', atLeast(0.1, 'number'), 3)
+    .option('--warmup <seconds>', 'load before an HTTP measurement', atLeast(0, 'number'), 2)
+    .option('--tune', "try the peers' candidate settings")
+    .parse()
+
+  const { tune = false, rounds = tune ? 1 : 3, ...flags } = command.opts<Flags>()
+  const workloads = workloadNames.filter((name) => flags.workloads.includes(name))
+  const cells = workloads.flatMap((workload) =>
+    contenders
+      .filter((contender) => flags.contenders.includes(contender.name) && contender.takesPartIn(workload))
+      .map((contender) => ({ contender, workload })),
+  )
+  if (cells.length === 0) command.error('error: none of these contenders takes part in these workloads')
+  return { ...flags, workloads, cells, rounds, tune }
+}
