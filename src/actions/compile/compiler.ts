@@ -1,0 +1,112 @@
+import { UserError } from '../../base/user-error.ts'
+import { isSql } from '../language/values.ts'
+import { type Analysis, analyse, parseStatement } from './analyse.ts'
+import { type Code, code, print, printForAuthor, quote, variablesIn } from './code.ts'
+import type { Value } from './inputs.ts'
+import type { Checked, LiveSchema } from './live-schema.ts'
+import type { Scope } from './scope.ts'
+
+/** Why the code being compiled may not write or lock, as advice to its author. Undefined where it may. */
+export type Restriction = string | undefined
+
+export type CheckedStatement = Analysis & Checked & { sql: Code }
+
+/** Renders and checks the statements and expressions of one part of an action. */
+export class Compiler {
+  readonly scope: Scope
+  /** Whether anything compiled so far writes, or calls code that could. */
+  mayWrite = false
+  readonly #schema: LiveSchema
+  readonly #restriction: Restriction
+
+  constructor(schema: LiveSchema, scope: Scope, restriction: Restriction) {
+    this.scope = scope
+    this.#schema = schema
+    this.#restriction = restriction
+  }
+
+  async statement(given: unknown): Promise<CheckedStatement> {
+    if (!isSql(given)) throw new UserError('This is not a statement. Write it with the sql tag or the db builder.')
+    return this.#check(await this.scope.fragment(given))
+  }
+
+  async value(given: unknown): Promise<Value> {
+    if (isSql(given)) await this.#refuseChange(await this.scope.fragment(given))
+    const value = await this.scope.value(given)
+    await this.#check(code`select ${value.json}`, value.sql)
+    return value
+  }
+
+  /** Never NULL: `fallback` stands in for a missing or NULL text. */
+  async text(given: unknown, fallback: string): Promise<Code> {
+    if (given === undefined || typeof given === 'string') return [quote(given ?? fallback)]
+    return code`coalesce(${(await this.value(given)).sql}::text, ${quote(fallback)})`
+  }
+
+  /** A boolean expression. A query holds when it has rows and all of them are true. */
+  async condition(given: unknown): Promise<Code> {
+    const sql = isSql(given) ? await this.scope.fragment(given) : (await this.scope.value(given)).sql
+    const isQuery = isStatement(sql)
+    if (isQuery) await this.#refuseChange(sql)
+    const { columns, atMostOneRow } = await this.#check(isQuery ? sql : code`select (${sql})`, sql)
+    const types = columns.map(({ type }) => type).join(', ')
+    if (types !== 'boolean') {
+      throw withStatement(
+        `A condition must be one boolean, and this gives ${types || 'no column'}. Compare it, or use exists (…).`,
+        sql,
+      )
+    }
+    if (!isQuery || atMostOneRow) return code`(${sql})`
+    return code`(select bool_and(acta_holds_row is true) from (${sql}) acta_rows (acta_holds_row))`
+  }
+
+  async #refuseChange(sql: Code): Promise<void> {
+    if (!isStatement(sql) || !(await this.#check(sql)).writes) return
+    throw withStatement('A statement that writes cannot be a value. Hand it to step.run() or step.one().', sql)
+  }
+
+  async #check(sql: Code, shown: Code = sql): Promise<CheckedStatement> {
+    const variables = variablesIn([sql])
+    const text = print(sql, ({ name }) => `$${variables.findIndex((variable) => variable.name === name) + 1}`)
+    try {
+      const analysis = analyse(text)
+      if (this.#restriction && (analysis.writes || analysis.locks)) {
+        throw new UserError(`This ${analysis.writes ? 'writes' : 'locks rows'}. ${this.#restriction}`)
+      }
+      const checked = await this.#schema.check(
+        text,
+        variables.map(({ type }) => type),
+        analysis,
+      )
+      this.mayWrite ||= analysis.writes || checked.mayWrite
+      return { ...analysis, ...checked, sql }
+    } catch (error) {
+      throw error instanceof UserError ? withStatement(error.message, shown) : error
+    }
+  }
+}
+
+/** `(select a) > 1` begins like a statement and is an expression, so only the parser can tell them apart. */
+function isStatement(sql: Code): boolean {
+  const text = print(sql, () => '$1')
+  if (/^(select|with|values|table|insert|update|delete|merge)\b/i.test(text)) return true
+  if (!text.startsWith('(')) return false
+  try {
+    return Boolean(parseStatement(text))
+  } catch {
+    return false
+  }
+}
+
+export function withStatement(problem: string, sql: Code): UserError {
+  return new UserError(`${problem}\n  ${printForAuthor(sql)}`)
+}
+
+/** Says where in the action an error arose. */
+export async function at<Result>(place: string, compile: () => Promise<Result> | Result): Promise<Result> {
+  try {
+    return await compile()
+  } catch (error) {
+    throw error instanceof UserError ? new UserError(`${place}: ${error.message}`) : error
+  }
+}

@@ -1,0 +1,103 @@
+import type { Branch, IfStep, QueryStep, Step } from '../language/program.ts'
+import { type Block, type Code, code, print, raise, when } from './code.ts'
+import { at, type CheckedStatement, type Compiler, withStatement } from './compiler.ts'
+import { local, QueryResult, rowCount } from './results.ts'
+
+export async function compileSteps(steps: Step[], compiler: Compiler): Promise<Block> {
+  const block: Block = []
+  for (const step of steps) {
+    const lines = step.kind === 'if' ? compileIf(step, compiler) : at(step.place, () => compileQuery(step, compiler))
+    block.push(...(await lines))
+  }
+  return block
+}
+
+async function compileIf(step: IfStep, compiler: Compiler): Promise<Block> {
+  const { scope } = compiler
+  const condition = await at(step.place, () => compiler.condition(step.condition))
+  const taken = local(`acta_if${scope.conditions.size + 1}`, 'boolean', `(${step.place})`)
+  scope.conditions.set(step, taken)
+  const compileBranch = async (branch: Branch): Promise<Block> => {
+    scope.branches.push(branch)
+    const block = await compileSteps(branch.steps, compiler)
+    scope.branches.pop()
+    return block
+  }
+  const whenTrue = await compileBranch(step.whenTrue)
+  const whenFalse = await compileBranch(step.whenFalse)
+  return [
+    code`${taken} := ${condition} is true;`,
+    code`if ${taken} then`,
+    { indented: whenTrue },
+    ...(whenFalse.length > 0 ? [code`else`, { indented: whenFalse }] : []),
+    code`end if;`,
+  ]
+}
+
+async function compileQuery(step: QueryStep, compiler: Compiler): Promise<Block> {
+  const { scope } = compiler
+  const statement = await compiler.statement(step.statement)
+  if (step.kind === 'run') return discardRows(statement)
+  if (statement.kind === 'utility' || (statement.columns.length === 0 && step.kind === 'many')) {
+    throw withStatement('This gives no rows. Add a returning clause, or use step.run().', statement.sql)
+  }
+  const result = new QueryResult(scope.queries.size + 1, step, statement.columns)
+  const block =
+    step.kind === 'many'
+      ? collectRows(statement, result)
+      : [...readRow(statement, result), ...(await judgeCount(step, statement, compiler))]
+  scope.queries.set(step, { result, branch: scope.branches.at(-1) })
+  return [...block, { indented: result.after }]
+}
+
+const onlyReads = ({ kind, writes }: CheckedStatement): boolean => kind === 'select' && !writes
+
+function discardRows(statement: CheckedStatement): Block {
+  const { sql, columns } = statement
+  if (onlyReads(statement)) return [code`perform * from (${sql}) acta_rows;`]
+  if (columns.length === 0 && statement.kind !== 'select') return [code`${sql};`]
+  return [code`for ${local('acta_unused', 'record')} in ${sql} loop end loop;`]
+}
+
+/** `into strict` would need a subtransaction to turn its error into the author's, so this counts the rows. */
+function readRow(statement: CheckedStatement, { record }: QueryResult): Block {
+  const { sql, columns, kind, atMostOneRow } = statement
+  const count = code`get diagnostics ${rowCount} = row_count;`
+  if (columns.length === 0 && kind === 'change') return [code`${sql};`, count]
+  if (atMostOneRow && !print(sql).startsWith('(')) return [code`${sql} into ${record};`, count]
+  return [
+    code`${rowCount} := 0;`,
+    code`for ${record} in ${sql} loop`,
+    { indented: [code`${rowCount} := ${rowCount} + 1;`, code`exit when ${rowCount} > 1;`] },
+    code`end loop;`,
+  ]
+}
+
+async function judgeCount(step: QueryStep, statement: CheckedStatement, compiler: Compiler): Promise<Block> {
+  const { code: authorCode, message } = step.failure
+  const fail = async (condition: Code, errorCode: string, found: string): Promise<Block> => {
+    const text = await compiler.text(message, `A statement (${step.place}) matched ${found}.`)
+    return when(condition, raise(authorCode ?? errorCode, text))
+  }
+  return [
+    ...(step.kind === 'one' ? await fail(code`${rowCount} = 0`, 'no_row', 'no row') : []),
+    ...(statement.atMostOneRow ? [] : await fail(code`${rowCount} > 1`, 'too_many_rows', 'more than one row')),
+  ]
+}
+
+function collectRows(statement: CheckedStatement, result: QueryResult): Block {
+  const { record, json } = result
+  result.requireNames()
+  if (onlyReads(statement)) {
+    return [code`select coalesce(jsonb_agg(acta_rows.*), '[]') from (${statement.sql}) acta_rows into ${json};`]
+  }
+  // A statement that writes cannot be a subquery. Appending to an array is linear, and to jsonb quadratic.
+  const rows = local('acta_list', 'jsonb[]')
+  return [
+    code`${rows} := '{}';`,
+    code`for ${record} in ${statement.sql} loop`,
+    { indented: [code`${rows} := array_append(${rows}, to_jsonb(${record}));`] },
+    code`end loop;`,
+    code`${json} := to_jsonb(${rows});`,
+  ]
+}

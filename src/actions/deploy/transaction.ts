@@ -1,0 +1,34 @@
+import { type Kysely, sql } from 'kysely'
+import pg from 'pg'
+import { UserError } from '../../base/user-error.ts'
+import { isUnavailable } from '../../db/faults.ts'
+import type { Tables } from '../../db/tables.ts'
+
+export type Transaction = Kysely<Tables>
+
+/** Runs statements whose every name and text is already quoted. */
+export async function runScript(trx: Transaction, ...statements: string[]): Promise<void> {
+  await sql.raw(statements.join(';\n')).execute(trx)
+}
+
+const advice: Record<string, string> = {
+  '42P01': 'Check the name, or create the table before deploying.',
+  '42703': 'Check the name, or add the column before deploying.',
+  '42501': "If a function needs this, add it to the action's grants, as in { audit_log: ['insert'] }.",
+  '42P10': 'Check the columns against the table and its unique indexes.',
+}
+
+/** Turns PostgreSQL's refusal of an author's SQL into a UserError, and leaves the transaction usable. */
+export async function attempt<Result>(trx: Transaction, work: () => Promise<Result>): Promise<Result> {
+  await runScript(trx, 'savepoint attempt')
+  try {
+    const result = await work()
+    await runScript(trx, 'release attempt')
+    return result
+  } catch (error) {
+    if (!(error instanceof pg.DatabaseError) || isUnavailable(error)) throw error
+    await runScript(trx, 'rollback to attempt', 'release attempt')
+    const hint = error.hint ?? advice[error.code ?? '']
+    throw new UserError([`${error.message}.`, error.detail, hint].filter(Boolean).join(' '))
+  }
+}

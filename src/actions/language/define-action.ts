@@ -1,0 +1,78 @@
+import type { AliasableExpression, Expression } from 'kysely'
+import type { z } from 'zod'
+import type { Condition, Db, Placeholder, Queries, Statement, Steps, Untyped, ValueOf } from './types.ts'
+
+export interface Context<Input extends z.ZodType> {
+  input: Placeholder<z.output<Input>>
+  caller: {
+    agent_id: Placeholder<string>
+    tenant_id: Placeholder<string>
+    claims: Placeholder<Record<string, string>>
+  }
+  execution: { id: Placeholder<string> }
+  state: { data: Untyped; version: AliasableExpression<number> }
+  db: Db
+}
+
+type LoadedContext<Input extends z.ZodType, Loaded> = Context<Input> & { loaded: Placeholder<ValueOf<Loaded>> }
+
+type StateContext<Input extends z.ZodType, Loaded, Output> = LoadedContext<Input, Loaded> & {
+  output: Placeholder<Output>
+}
+
+export interface Precondition {
+  holds: Condition
+  message?: string | Expression<unknown>
+}
+
+export type Privilege = 'select' | 'insert' | 'update' | 'delete' | 'usage' | 'execute'
+
+export interface StateDefinition<Callback> {
+  /** A template over `input`, `output` and `caller`, such as `'loan-{input.application_id}'`. */
+  key: string
+  /** The steps that the state may be at. `null`: it must not exist yet. */
+  from?: readonly (string | null)[] | string | null
+  to?: string | ((context: Callback) => string | Expression<unknown>)
+  /** Replaces top-level fields. */
+  set?: ((context: Callback) => object) | Record<string, unknown>
+}
+
+export interface ActionDefinition<
+  Input extends z.ZodType = z.ZodType,
+  Output extends z.ZodType = z.ZodType,
+  Loaded = unknown,
+  Result = unknown,
+> {
+  name: string
+  description: string
+  input: Input
+  /** An output that does not match rolls the action back. */
+  output?: Output
+  /** Statements that run first, for rows that another application also writes. */
+  locks?: (context: Context<Input>) => Statement | readonly Statement[]
+  /** Read once, and seen by the callbacks below as `loaded`. */
+  load?: (context: Context<Input> & { query: Queries }) => Loaded
+  /** Run in order, and stop at the first that is false. */
+  preconditions?: (context: LoadedContext<Input, Loaded>) => Record<string, Precondition>
+  /** What it returns is the output. */
+  effect?: (context: LoadedContext<Input, Loaded> & { step: Steps; query: Queries }) => Result
+  state?: StateDefinition<
+    StateContext<Input, Loaded, unknown extends z.output<Output> ? ValueOf<Result> : z.output<Output>>
+  >
+  /** A template over `input` and `caller`. Executions that share the key run in the order accepted. */
+  orderKey?: string
+  /** Input fields from which to derive an idempotency key. */
+  idempotency?: readonly string[]
+  timeoutMs?: number
+  retry?: { maxAttempts?: number; backoffMs?: number }
+  readOnly?: boolean
+  /** What triggers and functions need: `{ audit_log: ['insert'] }` or `['insert on audit_log']`. */
+  grants?: Record<string, Privilege | readonly Privilege[]> | readonly string[]
+}
+
+/** Gives the callbacks their types. The definition is checked, and its callbacks run, at deploy. */
+export function defineAction<Input extends z.ZodType, Output extends z.ZodType, Loaded, Result>(
+  definition: ActionDefinition<Input, Output, Loaded, Result>,
+): ActionDefinition<Input, Output, Loaded, Result> {
+  return definition
+}

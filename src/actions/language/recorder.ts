@@ -1,0 +1,79 @@
+import { sql } from 'kysely'
+import { UserError } from '../../base/user-error.ts'
+import { parseFailure } from './definition.ts'
+import { placeholder } from './placeholder.ts'
+import type { Branch, IfStep, QueryStep, Step } from './program.ts'
+import { isSql, mapSql } from './values.ts'
+
+/** Collects the steps that one callback takes. */
+export class Recorder {
+  readonly #part: string
+  #steps: Step[] | undefined
+  #count = 0
+
+  constructor(part: string) {
+    this.#part = part
+  }
+
+  readonly query = {
+    one: (statement: unknown, failure?: unknown): object => this.#query('one', statement, failure),
+    maybe: (statement: unknown, failure?: unknown): object => this.#query('maybe', statement, failure),
+    many: (statement: unknown): object => this.#query('many', statement),
+  }
+
+  readonly step = {
+    ...this.query,
+    run: (statement: unknown): void => void this.#query('run', statement),
+    if: (condition: unknown, ...branches: unknown[]): object => this.#if(condition, branches),
+  }
+
+  /** With `settle`, SQL in the result is computed there and then, so that every later use sees one value. */
+  record(callback: () => unknown, settle: boolean): Branch {
+    const outer = this.#steps
+    const steps: Step[] = []
+    this.#steps = steps
+    const returned = callback()
+    const result = settle ? this.#settle(returned) : returned
+    this.#steps = outer
+    return { steps, result }
+  }
+
+  #settle(value: unknown): unknown {
+    return mapSql(value, (expression) => {
+      const step: QueryStep = {
+        kind: 'one',
+        place: `${this.#part}, result`,
+        statement: sql`select (${expression}) as value`,
+        failure: {},
+      }
+      return (this.#add(step) as { value: object }).value
+    })
+  }
+
+  #nextPlace(): string {
+    return `${this.#part}, step ${++this.#count}`
+  }
+
+  #query(kind: QueryStep['kind'], statement: unknown, failure?: unknown): object {
+    const place = this.#nextPlace()
+    return this.#add({ kind, place, statement, failure: parseFailure(place, failure) })
+  }
+
+  #if(condition: unknown, branches: unknown[]): object {
+    const place = this.#nextPlace()
+    const branch = (given: unknown): Branch => {
+      if (isSql(given)) return this.record(() => this.step.run(given), false)
+      if (typeof given === 'function') return this.record(given as () => unknown, true)
+      throw new UserError(`${place}: step.if takes its branches as callbacks: step.if(condition, () => step.run(…)).`)
+    }
+    const whenTrue = branch(branches[0])
+    const whenFalse = branch(branches.length > 1 ? branches[1] : () => undefined)
+    return this.#add({ kind: 'if', place, condition, whenTrue, whenFalse } satisfies IfStep)
+  }
+
+  #add(step: Step): object {
+    if (!this.#steps) throw new UserError(`${step.place}: a step can be taken only while ${this.#part} runs.`)
+    this.#steps.push(step)
+    return placeholder(`(${step.place})`, { kind: 'step', step })
+  }
+}

@@ -1,0 +1,68 @@
+import type { AliasableExpression, Compilable, Expression, Kysely, RawBuilder } from 'kysely'
+
+type Scalar = string | number | bigint | boolean | Date
+
+type Members<T> = [T] extends [Scalar]
+  ? unknown
+  : [T] extends [readonly (infer Item)[]]
+    ? { readonly length: Placeholder<number>; readonly [index: number]: Placeholder<Item> }
+    : { readonly [Key in T extends unknown ? keyof T : never]-?: Placeholder<FieldOf<T, Key>> }
+
+type FieldOf<T, Key> = T extends unknown ? (Key extends keyof T ? T[Key] : null) : never
+
+/** A value whose shape TypeScript does not know, so that any field may be asked of it. */
+export type Untyped = AliasableExpression<unknown> & { readonly [field: string]: Untyped }
+
+/** Stands for a value that exists only when the action runs. What is missing then is NULL. */
+export type Placeholder<T> = unknown extends T
+  ? Untyped
+  : AliasableExpression<Exclude<T, undefined> | (undefined extends T ? null : never)> & Members<NonNullable<T>>
+
+/** What a nesting of placeholders, SQL and constants comes to when the action runs. */
+export type ValueOf<T> =
+  T extends Expression<infer Value>
+    ? Value
+    : T extends Scalar
+      ? T
+      : T extends object
+        ? { [Key in keyof T]: ValueOf<T[Key]> }
+        : T
+
+/** A piece of SQL or a placeholder, as a helper function takes it. */
+export type Sql<T = unknown> = Expression<T>
+
+/** One statement, from the `sql` tag or the `db` builder. */
+export type Statement<Row = unknown> = RawBuilder<Row> | Compilable<Row>
+
+/** A boolean expression, or a query of one boolean column. */
+export type Condition = Expression<unknown> | boolean
+
+export interface Failure {
+  code?: string
+  message?: string | Expression<unknown>
+}
+
+export interface Queries {
+  /** Exactly one row, else the action fails. */
+  one<Row>(statement: Statement<Row>, failure?: Failure): Placeholder<Row>
+  /** At most one row. With none, the row and each of its columns are NULL. */
+  maybe<Row>(statement: Statement<Row>, failure?: Failure): Placeholder<Row>
+  /** Every row, as a jsonb array. */
+  many<Row>(statement: Statement<Row>): Placeholder<Row[]>
+}
+
+export interface Steps extends Queries {
+  run(statement: Statement): void
+  /** Gives the result of the branch that was taken. */
+  if<Then, Otherwise = null>(
+    condition: Condition,
+    then: () => Then,
+    otherwise?: () => Otherwise,
+  ): Placeholder<ValueOf<Then> | ValueOf<Otherwise>>
+}
+
+/** Declare your tables here, by module augmentation, to have `db` check their columns. */
+// biome-ignore lint/suspicious/noEmptyInterface: only an interface can be augmented
+export interface Tables {}
+
+export type Db = Kysely<keyof Tables extends never ? Record<string, Record<string, unknown>> : Tables>
