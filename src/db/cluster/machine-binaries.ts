@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process'
-import { existsSync } from 'node:fs'
+import { existsSync, realpathSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { promisify } from 'node:util'
 import type { Account } from './account.ts'
@@ -27,7 +27,9 @@ export async function machineBinaries(account: Account | undefined): Promise<Bin
   const patterns = usualPlaces.map((place) => `${place}/bin/initdb`).join(' ')
   const { stdout } = await run('sh', ['-c', `command -v initdb; printf '%s\\n' ${patterns}`])
   const found: Binaries[] = []
-  for (const binDir of stdout.split('\n').filter(existsSync).map(dirname)) {
+  for (const initdb of stdout.split('\n').filter(existsSync)) {
+    // A folder on the PATH may hold links to only some of the programs.
+    const binDir = dirname(realpathSync(initdb))
     const version = await run(`${binDir}/postgres`, ['--version'], { ...account, cwd: '/' }).catch(() => undefined)
     const major = version?.stdout.match(/\(PostgreSQL\) (\d+)/)?.[1]
     if (major) found.push({ binDir, major: Number(major) })
