@@ -1,17 +1,10 @@
 import { spawnSync } from 'node:child_process'
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { dirname, join } from 'node:path'
-import { expect, onTestFinished, test } from 'vitest'
+import { expect, test } from 'vitest'
 import { packageRoot } from '../../src/base/package-root.ts'
+import { makeProject } from './support.ts'
 
 function check(files: Record<string, string>) {
-  const root = mkdtempSync(join(tmpdir(), 'acta-imports-'))
-  onTestFinished(() => rmSync(root, { recursive: true }))
-  for (const [file, text] of Object.entries(files)) {
-    mkdirSync(dirname(join(root, file)), { recursive: true })
-    writeFileSync(join(root, file), text)
-  }
+  const root = makeProject(files)
   const run = spawnSync('npm', ['run', '--silent', 'check:imports', '--', root], { cwd: packageRoot, encoding: 'utf8' })
   return { status: run.status, faults: run.stdout.replaceAll(`${root}/`, '').trim().split('\n').slice(0, -1).sort() }
 }
