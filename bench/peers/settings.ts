@@ -21,15 +21,15 @@ type Row = [pool: number, pipeline: boolean, concurrency: number, batch: number,
 const best: Record<PeerName, Partial<Record<WorkloadName, Row>>> = {
   'graphile-worker': {
     spread: [8, true, 128, 1000],
-    hot: [4, true, 128, 1000],
+    hot: [8, true, 128, 1000],
     state: [8, true, 128, 1000],
     http64: [8, true, 64, 100],
     http1: [1, true, 2, 2, true],
   },
   'pg-boss': {
-    spread: [8, true, 2, 500],
-    hot: [4, true, 2, 500],
-    state: [8, true, 2, 500],
+    spread: [8, true, 2, 1000],
+    hot: [8, true, 2, 1000],
+    state: [8, true, 2, 1000],
     http64: [8, true, 2, 100],
     http1: [1, true, 2, 10, true],
   },
@@ -63,7 +63,7 @@ export const candidates: Record<PeerName, { [Key in keyof Settings]?: Settings[K
     pool: [1, 2, 4, 8, 16, 32],
     pipeline: [true, false],
     concurrency: [1, 2, 4, 8],
-    batch: [10, 100, 500, 2000],
+    batch: [10, 100, 500, 1000, 2000],
     genericPlans: [true, false],
   },
   'pg-boss-grouped': {
