@@ -103,6 +103,7 @@ describe('in a callback', () => {
     'const row = { id: input.id, kind: "a" }; if (row && row.kind === "a") return { ...row, ...input }',
     'return Object.entries(input).filter(([key]) => key !== "id").map(([k, v]) => sql`${sql.ref(k)} = ${v}`)',
     'return step.if(input.gift, () => step.one(sql`select 1`), () => null)',
+    'return CASES.map(({ input }) => sql`${input + 1}`)',
     'let a = input.a; a = 5; return a + 1',
     'const loop = (n) => (n > 0 ? loop(n - 1) : input.a); return loop(3)',
   ])('accepts %s', (body) => {
@@ -172,6 +173,8 @@ describe('in a helper module', () => {
   })
 
   test.each([
+    'export const inState = ({ state }) => sql`state = ${state.toUpperCase()}`',
+    'import { sql as own } from "kysely"; export const touch = (db) => own`select ${new Date()}`.execute(db)',
     'export const cents = (amount: number) => amount * 100',
     'export const copy = ({ input, output }) => (input === output ? Date.now() : `${input}`)',
     'export const by = (note?: Placeholder<string>) => (note ? sql`${note}` : sql`null`)',

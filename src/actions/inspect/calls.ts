@@ -30,7 +30,7 @@ export function evaluateCall(run: Interpreter, node: CallExpression | NewExpress
   if (methodMisuse && call.values[0]) run.findings.misuse(call.values[0], call.nodes[0] as Node, methodMisuse)
 
   const result =
-    (receiver.kind === 'list' ? callListMethod(run, receiver.items, `${method}`, call) : undefined) ??
+    callListMethod(run, receiver.kind === 'list' ? receiver.items : [derivedFrom([receiver])], `${method}`, call) ??
     (callee.kind === 'external' ? callExternal(run, callee.name, call) : undefined)
   if (result) return result
   invokeCallbacks(run, call.values)
@@ -67,6 +67,7 @@ function callExternal(run: Interpreter, externalName: string, { node, values, no
   return undefined
 }
 
+/** A receiver that is not known to be a list is followed as a list of one item. */
 function callListMethod(run: Interpreter, items: Value[], method: string, call: Call): Value | undefined {
   const [callback = unknown] = call.values
   if (method === 'push') {
@@ -96,7 +97,8 @@ export function evaluateTag(run: Interpreter, { tag, quasi }: TaggedTemplateExpr
     const place = places[at] ?? 'code'
     if (!isSql) return value
     if (place !== 'code') for (const part of contents([value])) run.findings.misuse(part, expression, place)
-    // Also outside a callback, since this tag has no other use.
+    // Acta's tag has no use outside actions. Kysely's may serve an application's own queries.
+    if (tagValue.name !== 'acta-server.sql') return value
     run.findings.frozen(value)
     return unknown
   })

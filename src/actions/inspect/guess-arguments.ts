@@ -16,13 +16,11 @@ export function guessArguments(closure: Closure, source: string): Value[] {
   })
 }
 
-/** Such as `({ input, step }) =>`, with no type to say that these are something else. */
+/** Such as `({ input, step }) =>`, with no type to say otherwise. `{ state }` alone may well be an address. */
 function takesContext(parameter: ParamPattern): boolean {
-  if (parameter.type !== 'ObjectPattern' || parameter.properties.length === 0) return false
-  const annotation = parameter.typeAnnotation as { typeAnnotation: { type: string } } | null | undefined
-  if (annotation?.typeAnnotation.type === 'TSTypeLiteral') return false
-  return parameter.properties.every(
-    (property) =>
-      property.type === 'Property' && property.key.type === 'Identifier' && contextFields.has(property.key.name),
+  if (parameter.type !== 'ObjectPattern' || parameter.typeAnnotation) return false
+  const keys = parameter.properties.map((part) =>
+    part.type === 'Property' && part.key.type === 'Identifier' ? part.key.name : '',
   )
+  return keys.every((key) => contextFields.has(key)) && keys.some((key) => ['input', 'loaded', 'step'].includes(key))
 }

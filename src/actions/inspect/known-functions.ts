@@ -39,7 +39,7 @@ export function methodArgumentMisuse(method: string | undefined): Misuse | undef
 
 export const isSqlTag = (name: string): boolean => /(^|\.)sql$/.test(name)
 export const isDefineAction = (name: string): boolean => /(^|\.)defineAction$/.test(name)
-export const givesPlaceholder = (name: string): boolean => /^#step\.(?!run$)\w+$/.test(name)
+export const givesPlaceholder = (name: string): boolean => /^#step\.(one|maybe|many|if)$/.test(name)
 
 /** Array methods that call back with each item. Those in `testsItems` branch on what they get back. */
 export const visitsItems = /^(map|flatMap|forEach|filter|find|findLast|findIndex|some|every|reduce)$/

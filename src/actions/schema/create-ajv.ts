@@ -3,9 +3,21 @@ import { z } from 'zod'
 import { codeFormats } from './code-formats.ts'
 import { readPattern, type SchemaNode } from './schema-node.ts'
 
+/** Megabytes of text can overflow a pattern's backtracking stack. That is the caller's bad input, not a fault here. */
+class BoundedRegExp extends RegExp {
+  override test(text: string): boolean {
+    try {
+      return super.test(text)
+    } catch (error) {
+      if (error instanceof RangeError) return false
+      throw error
+    }
+  }
+}
+
 /** An Ajv that reads `root`, and any part of it, as Zod read the original. It stops at the first error. */
 export function createAjv(root: SchemaNode): Ajv2020 {
-  const regExp = (source: string): RegExp => readPattern(source, root)
+  const regExp = (source: string): RegExp => new BoundedRegExp(readPattern(source, root))
   const ajv = new Ajv2020({
     // Meta such as `pg` are unknown keywords, and most formats are checked by the pattern beside them.
     strict: false,

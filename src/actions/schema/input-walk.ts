@@ -1,29 +1,35 @@
-import type { InputIssue } from '../../base/errors.ts'
-import { issueAt, maxIssues } from '../../base/input-issue.ts'
+import { maxIssues } from '../../base/input-issue.ts'
 import { fitsDouble } from '../../base/json.ts'
 import { nearestName } from '../../base/nearest.ts'
 import type { SchemaFacts } from './schema-facts.ts'
 import { branchesOf, jsonTypeOf, resolveRef, type SchemaNode } from './schema-node.ts'
-import { describeConstants, describeSchema, describeValue } from './wording.ts'
+import { describeConstants, describeValue } from './wording.ts'
 
 type Fields = Record<string, unknown>
+
+/** Worded only on demand, since most issues belong to branches that lose. */
+interface Issue {
+  path: (string | number)[]
+  message: () => string
+}
 
 /** What came of reading a value as one branch of a union. */
 interface Trial {
   value: unknown
-  issues: InputIssue[]
+  issues: Issue[]
   coercions: number
 }
 
 /** One pass over an input beside its schema. It builds a copy with defaults and numbers in place, and notes issues. */
 export class InputWalk {
-  issues: InputIssue[] = []
+  issues: Issue[] = []
   private coercions = 0
+  private attempts = 0
   private readonly path: (string | number)[] = []
   private readonly facts: SchemaFacts
   private state: 'valid' | 'unchecked'
   /** Without this, a recursive union would be tried once for every combination of branches above it. */
-  private trials: Map<unknown, Map<SchemaNode, Trial>> | undefined
+  private trials: Map<SchemaNode, Map<unknown, Trial>> | undefined
 
   /** Input that is known to be `valid` only needs its defaults. */
   constructor(facts: SchemaFacts, state: 'valid' | 'unchecked') {
@@ -71,15 +77,12 @@ export class InputWalk {
       if (node.propertyNames && this.state !== 'valid') this.checkKey(key, node.propertyNames)
       const schema = fields.get(key) ?? node.additionalProperties
       if (schema) result[key] = this.visitAt(key, schema, given[key])
-      if (schema === false) {
-        const nearest = nearestName(key, fields.keys())
-        this.report(`Unknown field. ${nearest ? `The nearest known one is "${nearest}".` : 'None is expected.'}`, key)
-      }
+      if (schema === false) this.report(() => unknownField(key, fields.keys()), key)
     }
     for (const key of node.required ?? []) {
       if (Object.hasOwn(given, key)) continue
       const schema = fields.get(key) ?? (node.additionalProperties || {})
-      this.report(`Required. Expected ${describeSchema(schema, this.facts.root)}.`, key)
+      this.report(() => `Required. Expected ${this.facts.description(schema)}.`, key)
     }
     for (const [key, schema] of fields) {
       const fallback = Object.hasOwn(given, key) ? undefined : this.facts.defaultValue(schema)
@@ -91,24 +94,29 @@ export class InputWalk {
 
   private checkKey(key: string, schema: SchemaNode): void {
     if (this.attempt(schema, key).issues.length === 0) return
-    const expected = this.facts.requirement(schema)(key) ?? describeSchema(schema, this.facts.root)
-    this.report(`Not an allowed key. Expected ${expected}.`, key)
+    const expected = this.facts.requirement(schema)(key) ?? this.facts.description(schema)
+    this.report(() => `Not an allowed key. Expected ${expected}.`, key)
   }
 
   private visitUnion(union: SchemaNode, value: unknown): unknown {
     const branches = this.plausibleBranches(union, value)
     if (branches.length <= 1) return branches[0] ? this.visit(branches[0], value) : value
 
-    // The sort is stable, so among exact matches the first wins, as in Zod.
-    const trials = branches.map((branch) => this.attempt(branch, value))
+    const trials: Trial[] = []
+    for (const branch of branches) {
+      const trial = this.attempt(branch, value)
+      // The first exact match wins, as in Zod.
+      if (union.anyOf && trial.issues.length === 0 && trial.coercions === 0) return trial.value
+      trials.push(trial)
+    }
     trials.sort((a, b) => a.issues.length - b.issues.length || a.coercions - b.coercions)
     const [best, next] = trials as [Trial, Trial]
     if (union.oneOf && next.issues.length === 0 && next.coercions === best.coercions) {
-      this.report('Fits more than one of the allowed forms, and must fit exactly one.')
+      this.report(() => 'Fits more than one of the allowed forms, and must fit exactly one.')
     } else if (best.issues.length > 0 && typeof value !== 'object') {
       const options = branches.map((branch) => this.facts.requirement(branch)(value))
       const limits = options.every(Boolean) && !branches.some((branch) => 'const' in branch || branch.enum)
-      this.reportMismatch(limits ? [...new Set(options)].join(' or ') : describeSchema(union, this.facts.root), value)
+      this.reportMismatch(limits ? [...new Set(options)].join(' or ') : this.facts.description(union), value)
     } else {
       this.issues.push(...best.issues.slice(0, maxIssues - this.issues.length))
       this.coercions += best.coercions
@@ -120,7 +128,7 @@ export class InputWalk {
   private plausibleBranches(union: SchemaNode, value: unknown): SchemaNode[] {
     const type = jsonTypeOf(value)
     const branches = this.facts.branchesFor(union, isNumeric(value) ? [type, 'number'] : [type])
-    if (branches.length === 0) this.reportMismatch(describeSchema(union, this.facts.root), value)
+    if (branches.length === 0) this.reportMismatch(this.facts.description(union), value)
     const discriminator = type === 'object' && branches.length > 1 && this.facts.discriminator(union)
     if (!discriminator) return branches
 
@@ -133,16 +141,21 @@ export class InputWalk {
   }
 
   private attempt(branch: SchemaNode, value: unknown): Trial {
-    const known = this.trials?.get(value)?.get(branch)
+    const ordinal = ++this.attempts
+    const known = this.trials?.get(branch)?.get(value)
     if (known) return known
     const { issues, coercions, state } = this
-    Object.assign(this, { issues: [], coercions: 0, state: 'unchecked' })
+    this.issues = []
+    this.coercions = 0
+    this.state = 'unchecked'
     const trial = { value: this.visit(branch, value), issues: this.issues, coercions: this.coercions }
-    Object.assign(this, { issues, coercions, state })
-    // Only a container has an identity that tells where in the input it lies.
-    if (typeof value === 'object' && value !== null) {
+    this.issues = issues
+    this.coercions = coercions
+    this.state = state
+    // Only trials within trials multiply, and only a container has an identity that tells where in the input it lies.
+    if (this.attempts > ordinal && typeof value === 'object' && value !== null) {
       this.trials ??= new Map()
-      this.trials.set(value, (this.trials.get(value) ?? new Map()).set(branch, trial))
+      this.trials.set(branch, (this.trials.get(branch) ?? new Map()).set(value, trial))
     }
     return trial
   }
@@ -155,11 +168,11 @@ export class InputWalk {
   }
 
   private reportMismatch(expected: string, value: unknown, ...key: string[]): void {
-    this.report(`Expected ${expected}, got ${describeValue(value)}.`, ...key)
+    this.report(() => `Expected ${expected}, got ${describeValue(value)}.`, ...key)
   }
 
-  private report(message: string, ...key: string[]): void {
-    if (!this.isFull()) this.issues.push(issueAt([...this.path, ...key], message))
+  private report(message: () => string, ...key: string[]): void {
+    if (!this.isFull()) this.issues.push({ path: [...this.path, ...key], message })
   }
 
   private isFull(): boolean {
@@ -169,4 +182,9 @@ export class InputWalk {
 
 function isNumeric(value: unknown): value is string {
   return typeof value === 'string' && fitsDouble(value)
+}
+
+function unknownField(key: string, known: Iterable<string>): string {
+  const nearest = nearestName(key, known)
+  return `Unknown field. ${nearest ? `The nearest known one is "${nearest}".` : 'None is expected.'}`
 }

@@ -59,9 +59,10 @@ function checkPlain(node: SchemaNode, value: string, scope: Scope): string {
   if (constants) {
     return `case when ${isOneOf(value, constants)} then null else ${expected(describeConstants(constants))} end`
   }
-  const arms = typesOf(node, scope.root).map((type) => [type, checkTyped(node, type, value, scope)] as const)
-  if (!node.type && arms.every(([, arm]) => arm === matches)) return matches
-  return byType(node, value, arms, scope)
+  const arm = (type: JsonType): [JsonType, string] => [type, checkTyped(node, type, value, scope)]
+  if (node.type) return byType(node, value, typesOf(node, scope.root).map(arm), scope)
+  // With no type it accepts anything, or is a further pattern or multipleOf under allOf.
+  return first([arm('string'), arm('number')].map(([type, fault]) => when(`jsonb_typeof(${value}) = '${type}'`, fault)))
 }
 
 /** CASE also keeps each cast from running on a value of another type. */
@@ -95,12 +96,12 @@ function checkTyped(node: SchemaNode, type: JsonType, value: string, scope: Scop
     }
     case 'string': {
       const string = `(${value} #>> '{}')`
-      const pattern = toPostgresPattern(readPattern(node.pattern ?? '', scope.root))
+      const pattern = readPattern(node.pattern ?? '', scope.root)
       return first(
         limits({
           minLength: `length(${string}) < ${node.minLength}`,
           maxLength: `length(${string}) > ${node.maxLength}`,
-          pattern: `${string} !~ ${text(pattern)}`,
+          pattern: `${pattern.unicode ? string : asUtf16(string)} !~ ${text(toPostgresPattern(pattern))}`,
         }),
       )
     }
@@ -185,6 +186,11 @@ function anyRow(rows: string, columns: string, scope: Scope, faultOf: (row: stri
   if (fault === matches) return matches
   const faults = `select ${fault} as fault from ${rows} as ${row}${columns} offset 0`
   return `(select _acta_faults.fault from (${faults}) as _acta_faults where _acta_faults.fault is not null limit 1)`
+}
+
+/** Without the `u` flag an emoji is two units. Text cannot hold those, so their neighbour U+D7FF stands in. */
+function asUtf16(string: string): string {
+  return `regexp_replace(${string}, ${text('[\\U00010000-\\U0010ffff]')}, repeat(chr(${0xd7ff}), 2), 'g')`
 }
 
 function isOneOf(value: string, constants: unknown[]): string {

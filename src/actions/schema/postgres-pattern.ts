@@ -16,7 +16,7 @@ const classes = {
 
 const maxRepeat = 255
 
-/** The same pattern in PostgreSQL's dialect, which reads text by code point whether or not the `u` flag is set. */
+/** The same pattern in PostgreSQL's dialect, which always reads text by code point. */
 export function toPostgresPattern({ source, unicode }: RegExp): string {
   return either(new RegExpParser().parsePattern(source, 0, source.length, { unicode }).alternatives)
 }

@@ -10,6 +10,7 @@ export class SchemaFacts {
   readonly root: SchemaNode
   /** By the node's own keywords, not the schemas inside it: what a value should have been, or undefined if it is. */
   readonly requirement: (node: SchemaNode) => (value: unknown) => string | undefined
+  readonly description: (node: SchemaNode) => string
   readonly types: (node: SchemaNode) => JsonType[]
   /** Of the union's branches that take objects. */
   readonly discriminator: (union: SchemaNode) => Discriminator | undefined
@@ -18,6 +19,7 @@ export class SchemaFacts {
 
   constructor(root: SchemaNode, ajv: Ajv2020) {
     this.root = root
+    this.description = once((node) => describeSchema(node, root))
     this.types = once((node) => typesOf(node, root))
     this.discriminator = once((union) => discriminatorOf(this.branchesFor(union, ['object']), root))
     this.fields = once((node) => new Map(Object.entries(node.properties ?? {})))
@@ -26,7 +28,7 @@ export class SchemaFacts {
       return (value) => {
         if (isValid(value)) return undefined
         const keyword = isValid.errors?.[0]?.keyword ?? ''
-        return keyword in requirements ? requirements[keyword as Limit](node) : describeSchema(node, root)
+        return keyword in requirements ? requirements[keyword as Limit](node) : this.description(node)
       }
     })
     this.defaultValue = once((node) => {
