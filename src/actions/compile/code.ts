@@ -28,8 +28,6 @@ export function print(source: Code, name: (variable: Variable) => string = (vari
   return source.map((piece) => (typeof piece === 'string' ? piece : name(piece))).join('')
 }
 
-export const printForAuthor = (source: Code): string => print(source, ({ label }) => `\${${label}}`)
-
 export function printBlock(block: Block, indent = ''): string {
   return block
     .map((line) => ('indented' in line ? printBlock(line.indented, `${indent}  `) : `${indent}${print(line)}\n`))
@@ -59,4 +57,8 @@ export function raise(errorCode: string, message: Code): Code {
 
 export function when(condition: Code, ...body: Block): Block {
   return [code`if ${condition} then`, { indented: body }, code`end if;`]
+}
+
+export function withStatement(problem: string, sql: Code): UserError {
+  return new UserError(`${problem}\n  ${print(sql, ({ label }) => `\${${label}}`)}`)
 }

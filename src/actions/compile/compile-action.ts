@@ -10,10 +10,11 @@ import { at, Compiler } from './compiler.ts'
 import type { LiveSchema } from './live-schema.ts'
 import { type CompiledPrecondition, compilePreconditions, readOnlyBlock, refuseUnless } from './preconditions.ts'
 import { local } from './results.ts'
-import { Scope, toJsonb } from './scope.ts'
+import { Scope } from './scope.ts'
 import { compileFrom, compileKeyFromOutput, compilePatch } from './state.ts'
 import { compileSteps } from './steps.ts'
 import { outputTypes, parseIdempotency, parseTemplate, usesOutput } from './templates.ts'
+import { toJsonb } from './value.ts'
 
 /** A row of `acta.actions`, less what storing it adds. */
 export interface ActionRow {
@@ -152,7 +153,8 @@ function assemble(statements: Block): Omit<CompiledAction, 'row'> {
     code`declare`,
     { indented: [code`acta_result acta_actions.result;`, ...[...declarations].map((line) => [line])] },
     code`begin`,
-    { indented: [...statements, code`return acta_result;`] },
+    // Assigning a field makes the result a row of NULLs, and not NULL.
+    { indented: [code`acta_result.refused := null;`, ...statements, code`return acta_result;`] },
     code`end`,
   ])
   return { body, variableTypes: variables.map(({ type }) => type) }

@@ -1,15 +1,22 @@
 import { UserError } from '../../base/user-error.ts'
 import { isSql } from '../language/values.ts'
 import { type Analysis, analyse, parseStatement } from './analyse.ts'
-import { type Code, code, print, printForAuthor, quote, variablesIn } from './code.ts'
-import type { Value } from './inputs.ts'
+import { type Block, type Code, code, print, quote, variablesIn, withStatement } from './code.ts'
 import type { Checked, LiveSchema } from './live-schema.ts'
+import { local } from './results.ts'
 import type { Scope } from './scope.ts'
+import type { Value } from './value.ts'
 
 /** Why the code being compiled may not write or lock, as advice to its author. Undefined where it may. */
 export type Restriction = string | undefined
 
 export type CheckedStatement = Analysis & Checked & { sql: Code }
+
+/** `test` is a boolean expression, valid right after `prelude`. */
+export interface CompiledCondition {
+  prelude: Block
+  test: Code
+}
 
 /** Renders and checks the statements and expressions of one part of an action. */
 export class Compiler {
@@ -31,7 +38,6 @@ export class Compiler {
   }
 
   async value(given: unknown): Promise<Value> {
-    if (isSql(given)) await this.#refuseChange(await this.scope.fragment(given))
     const value = await this.scope.value(given)
     await this.#check(code`select ${value.json}`, value.sql)
     return value
@@ -43,12 +49,12 @@ export class Compiler {
     return code`coalesce(${(await this.value(given)).sql}::text, ${quote(fallback)})`
   }
 
-  /** A boolean expression. A query holds when it has rows and all of them are true. */
-  async condition(given: unknown): Promise<Code> {
+  /** A query holds when it has rows and all of them are true. */
+  async condition(given: unknown): Promise<CompiledCondition> {
     const sql = isSql(given) ? await this.scope.fragment(given) : (await this.scope.value(given)).sql
     const isQuery = isStatement(sql)
-    if (isQuery) await this.#refuseChange(sql)
-    const { columns, atMostOneRow } = await this.#check(isQuery ? sql : code`select (${sql})`, sql)
+    const { columns, writes } = await this.#check(isQuery ? sql : code`select (${sql})`, sql)
+    if (writes) throw withStatement('A condition cannot write. Make the write a step of its own.', sql)
     const types = columns.map(({ type }) => type).join(', ')
     if (types !== 'boolean') {
       throw withStatement(
@@ -56,13 +62,10 @@ export class Compiler {
         sql,
       )
     }
-    if (!isQuery || atMostOneRow) return code`(${sql})`
-    return code`(select bool_and(acta_holds_row is true) from (${sql}) acta_rows (acta_holds_row))`
-  }
-
-  async #refuseChange(sql: Code): Promise<void> {
-    if (!isStatement(sql) || !(await this.#check(sql)).writes) return
-    throw withStatement('A statement that writes cannot be a value. Hand it to step.run() or step.one().', sql)
+    if (!isQuery) return { prelude: [], test: code`(${sql})` }
+    // A loop over no rows leaves NULL. It is faster than a subquery or an aggregate.
+    const holds = local('acta_holds', 'boolean')
+    return { prelude: [code`for ${holds} in ${sql} loop exit when ${holds} is not true; end loop;`], test: [holds] }
   }
 
   async #check(sql: Code, shown: Code = sql): Promise<CheckedStatement> {
@@ -96,10 +99,6 @@ function isStatement(sql: Code): boolean {
   } catch {
     return false
   }
-}
-
-export function withStatement(problem: string, sql: Code): UserError {
-  return new UserError(`${problem}\n  ${printForAuthor(sql)}`)
 }
 
 /** Says where in the action an error arose. */

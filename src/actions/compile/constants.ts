@@ -2,7 +2,7 @@ import { isDate, isUint8Array } from 'node:util/types'
 import { UserError } from '../../base/user-error.ts'
 import { typeOfConstant } from '../language/field.ts'
 import { quote } from './code.ts'
-import type { Value } from './inputs.ts'
+import type { Value } from './value.ts'
 
 export function isConstant(value: unknown): boolean {
   return value === null || ['string', 'number', 'bigint', 'boolean'].includes(typeof value)

@@ -1,7 +1,13 @@
-import { createQueryId, type OperationNodeSource, PostgresQueryCompiler, type RootOperationNode } from 'kysely'
+import {
+  createQueryId,
+  type OperationNodeSource,
+  PostgresQueryCompiler,
+  type RawNode,
+  type RootOperationNode,
+} from 'kysely'
 import { type ScanToken, scanSync } from 'libpg-query'
 import { UserError } from '../../base/user-error.ts'
-import { referenceOf } from '../language/placeholder.ts'
+import { referenceOf, spreadPrefix } from '../language/placeholder.ts'
 import { type Code, code, quoteName } from './code.ts'
 
 /** Renders what an author put in `${…}`. `list` is true where `in` can take it as a list. */
@@ -18,6 +24,12 @@ class MarkingCompiler extends PostgresQueryCompiler {
     // Digits are safe anywhere, as in interval '${days} days'.
     if (Number.isSafeInteger(value) && (value as number) >= 0) this.append(String(value))
     else this.append(`$${firstMarker + this.values.push(value) - 1}`)
+  }
+
+  /** A comment at the end of a nested piece must not swallow the rest of the outer line. */
+  protected override visitRaw(node: RawNode): void {
+    super.visitRaw(node)
+    if (/(^|\s)--[^\n]*$/.test(node.sqlFragments.join('?'))) this.append('\n')
   }
 
   protected override appendImmediateValue(value: unknown): void {
@@ -56,6 +68,7 @@ export async function renderFragment(source: OperationNodeSource, interpolate: I
 }
 
 function scan(text: string, refuse: (problem: string) => UserError): ScanToken[] {
+  if (text.includes(spreadPrefix)) throw new UserError('db cannot take a whole row as its values. Name each column.')
   if (text.includes('\0')) throw refuse('SQL cannot hold NUL.')
   let tokens: ScanToken[]
   try {

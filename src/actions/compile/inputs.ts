@@ -1,23 +1,8 @@
 import { UserError } from '../../base/user-error.ts'
-import { type Field, holdsAnyJson, isIndex, isList, member, sqlTypeOf } from '../language/field.ts'
-import { type Block, type Code, code, quote, raise, type Variable, when } from './code.ts'
+import { type Field, holdsAnyJson, isList, member, sqlTypeOf } from '../language/field.ts'
+import { type Block, code, quote, raise, type Variable, when } from './code.ts'
 import type { LiveSchema } from './live-schema.ts'
-
-/** A value in its two forms: as SQL takes it, and as it goes into an output or a state. */
-export interface Value {
-  sql: Code
-  /** Unknown for an author's SQL and for most constants. */
-  type?: string
-  /** Any expression that to_jsonb turns into the value's JSON. */
-  json: Code
-  isJsonb: boolean
-}
-
-export function variableValue(variable: Variable): Value {
-  return { sql: [variable], type: variable.type, json: [variable], isJsonb: variable.type === 'jsonb' }
-}
-
-export const jsonKey = (key: string): string => (isIndex(key) ? `#> '{${key}}'` : `-> ${quote(key)}`)
+import { jsonKey, type Value, variableValue } from './value.ts'
 
 const sameInJson = ['text', 'integer', 'bigint', 'numeric', 'boolean', 'jsonb']
 const lossyTypes: Record<string, string> = { real: 'numeric', money: 'numeric', name: 'text', '"char"': 'text' }
@@ -38,31 +23,33 @@ export class Inputs {
   async read(root: Field, path: string[]): Promise<{ value: Value; rest: string[] }> {
     let field = root
     let json = wholeInput.name
+    let text = json
     let depth = 0
     for (const key of path) {
       const next = key === 'length' && isList(field) ? undefined : member(field, key)
       if (!next) break
       field = next
+      text = `${json} ${jsonKey(key, 'text')}`
       json = `${json} ${jsonKey(key)}`
-      if (field.fallback !== undefined) json = `coalesce(${json}, ${quote(JSON.stringify(field.fallback))})`
+      if (field.fallback !== undefined) {
+        json = `coalesce(${json}, ${quote(JSON.stringify(field.fallback))})`
+        text = `${json} #>> '{}'`
+      }
       depth++
     }
     if (depth === 0) return { value: variableValue(wholeInput), rest: path }
-    const value = this.#values.get(json) ?? (await this.#declare(field, json, path.slice(0, depth)))
+    const value = this.#values.get(json) ?? (await this.#declare(field, json, text, path.slice(0, depth)))
     this.#values.set(json, value)
     return { value, rest: path.slice(depth) }
   }
 
-  async #declare(field: Field, json: string, path: string[]): Promise<Value> {
+  async #declare(field: Field, json: string, text: string, path: string[]): Promise<Value> {
     const label = ['input', ...path].join('.')
     const { base, cast, isArray } = await this.#schema.findType(sqlTypeOf(field))
     const item = base.replace(/\[\]$/, '')
     if (lossyTypes[item]) {
       throw new UserError(`${label}: type ${item} would round or cut the input. Name ${lossyTypes[item]} instead.`)
     }
-    const text = json.endsWith(`-> ${quote(path.at(-1) ?? '')}`)
-      ? `${json.slice(0, -`-> ${quote(path.at(-1) ?? '')}`.length)}->> ${quote(path.at(-1) ?? '')}`
-      : `${json} #>> '{}'`
 
     // Casts from text fail where casts from jsonb would round.
     let initial = `(${text})::${cast}`

@@ -1,10 +1,10 @@
 import type { Program } from '../language/program.ts'
 import { type Block, type Code, code, quote, when } from './code.ts'
-import { at, type Compiler } from './compiler.ts'
+import { at, type CompiledCondition, type Compiler } from './compiler.ts'
 
 export interface CompiledPrecondition {
   name: string
-  holds: Code
+  holds: CompiledCondition
   message: Code
   /** Null where SQL computes it. */
   fixedMessage: string | null
@@ -25,12 +25,15 @@ export async function compilePreconditions(program: Program, compiler: Compiler)
 }
 
 export function refuseUnless({ name, holds, message }: CompiledPrecondition): Block {
-  return when(
-    code`${holds} is not true`,
-    code`acta_result.refused := ${quote(name)};`,
-    code`acta_result.message := ${message};`,
-    code`return acta_result;`,
-  )
+  return [
+    ...holds.prelude,
+    ...when(
+      code`${holds.test} is not true`,
+      code`acta_result.refused := ${quote(name)};`,
+      code`acta_result.message := ${message};`,
+      code`return acta_result;`,
+    ),
+  ]
 }
 
 /** The handler never fires. It makes the block a subtransaction, at whose end PostgreSQL allows writes again. */

@@ -3,6 +3,7 @@ import type { QueryStep } from '../language/program.ts'
 import { suggest } from '../language/suggest.ts'
 import { type Block, type Code, code, quoteName, type Variable, when } from './code.ts'
 import type { Column } from './live-schema.ts'
+import { MissingField } from './value.ts'
 
 export function local(name: string, type: string, label = name): Variable {
   return { name, type, label, declaration: `${name} ${type};` }
@@ -43,7 +44,7 @@ export class QueryResult {
     const type = this.#columns[index]?.type
     if (!type) {
       const advice = names.length > 0 ? suggest(name, names) : 'Add a returning clause.'
-      throw new UserError(`${label}: ${this.#step.place} gives no column "${name}". ${advice}`)
+      throw new MissingField(`${label}: ${this.#step.place} gives no column "${name}". ${advice}`)
     }
     if (names.lastIndexOf(name) !== index) this.requireNames()
     const field = { name: `${this.record.name}.${quoteName(name)}`, type, label, declaration: this.record.declaration }

@@ -1,27 +1,30 @@
 import { UserError } from '../../base/user-error.ts'
 import type { TemplatePart } from '../action-version.ts'
-import { referenceOf } from '../language/placeholder.ts'
+import { isSpread, referenceOf } from '../language/placeholder.ts'
 import type { Program } from '../language/program.ts'
 import { isPlainObject, isSql } from '../language/values.ts'
 import { type Block, type Code, code, join, quote, raise, when } from './code.ts'
 import { at, type Compiler } from './compiler.ts'
-import { jsonKey } from './inputs.ts'
 import type { CompiledPrecondition } from './preconditions.ts'
-import { toJsonb } from './scope.ts'
 import type { TemplateField } from './templates.ts'
+import { jsonKey, toJsonb } from './value.ts'
 
 export function compileFrom(from: (string | null)[]): CompiledPrecondition {
   const steps = from.filter((step) => step !== null)
   const mayBeNew = from.includes(null)
-  const atStep = steps.length > 0 ? [`acta_state ->> 'step' in (${steps.map(quote).join(', ')})`] : []
+  const tests = [
+    ...(steps.length > 0 ? [`acta_state ->> 'step' in (${steps.map(quote).join(', ')})`] : []),
+    ...(mayBeNew ? ['acta_state is null'] : []),
+  ]
   const wanted = [
     ...(steps.length > 0 ? [`be at step ${steps.map((step) => `"${step}"`).join(' or ')}`] : []),
     ...(mayBeNew ? ['not exist yet'] : []),
   ].join(', or ')
-  const present = `case when acta_state is null then 'does not exist' else coalesce('is at step "' || (acta_state ->> 'step') || '"', 'has no step') end`
+  const atStep = `coalesce('is at step "' || (acta_state ->> 'step') || '"', 'has no step')`
+  const present = `case when acta_state is null then 'does not exist' else ${atStep} end`
   return {
     name: 'state',
-    holds: code`(${[...atStep, ...(mayBeNew ? ['acta_state is null'] : [])].join(' or ')})`,
+    holds: { prelude: [], test: code`(${tests.join(' or ')})` },
     message: code`'The state ' || ${present} || ${quote(`, and must ${wanted}.`)}`,
     fixedMessage: null,
   }
@@ -46,9 +49,10 @@ export async function compilePatch({ set, to }: Program, compiler: Compiler): Pr
 async function compileSet(set: unknown, to: unknown, compiler: Compiler, guards: Block): Promise<Code> {
   if (isPlainObject(set)) {
     if (to !== undefined && 'step' in set) throw new UserError('"step" is what state.to sets. Remove one of the two.')
-    return (await compiler.value(set)).json
+    if (!Object.keys(set).some(isSpread)) return (await compiler.value(set)).json
+  } else if (!referenceOf(set) && !isSql(set)) {
+    throw new UserError('Give an object of the fields to replace.')
   }
-  if (!referenceOf(set) && !isSql(set)) throw new UserError('Give an object of the fields to replace.')
   const message = quote('state.set did not give an object.')
   guards.push(...when(code`jsonb_typeof(acta_result.state_patch) <> 'object'`, raise('output_mismatch', [message])))
   return code`coalesce(${toJsonb(await compiler.value(set))}, '{}')`
@@ -67,5 +71,5 @@ function renderField({ source, path, lowercase }: TemplateField): string {
   if (source === 'caller' && path.length === 1) return `acta_${path[0]}`
   const root = { input: 'acta_input', output: 'acta_result.output', caller: 'acta_claims' }[source]
   const keys = source === 'caller' ? path.slice(1) : path
-  return `${lowercase ? 'lower' : ''}(${[root, ...keys.map(jsonKey)].join(' ')} #>> '{}')`
+  return `${lowercase ? 'lower' : ''}(${[root, ...keys.map((key) => jsonKey(key))].join(' ')} #>> '{}')`
 }

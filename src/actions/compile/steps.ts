@@ -1,6 +1,6 @@
 import type { Branch, IfStep, QueryStep, Step } from '../language/program.ts'
-import { type Block, type Code, code, print, raise, when } from './code.ts'
-import { at, type CheckedStatement, type Compiler, withStatement } from './compiler.ts'
+import { type Block, type Code, code, print, raise, when, withStatement } from './code.ts'
+import { at, type CheckedStatement, type Compiler } from './compiler.ts'
 import { local, QueryResult, rowCount } from './results.ts'
 
 export async function compileSteps(steps: Step[], compiler: Compiler): Promise<Block> {
@@ -26,7 +26,8 @@ async function compileIf(step: IfStep, compiler: Compiler): Promise<Block> {
   const whenTrue = await compileBranch(step.whenTrue)
   const whenFalse = await compileBranch(step.whenFalse)
   return [
-    code`${taken} := ${condition} is true;`,
+    ...condition.prelude,
+    code`${taken} := ${condition.test} is true;`,
     code`if ${taken} then`,
     { indented: whenTrue },
     ...(whenFalse.length > 0 ? [code`else`, { indented: whenFalse }] : []),

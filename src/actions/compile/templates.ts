@@ -7,11 +7,11 @@ import type { Scope } from './scope.ts'
 
 export type TemplateField = Exclude<TemplatePart, string>
 
-/** Types whose values have one spelling, once a UUID is in lower case. */
-const keyTypes = ['text', 'uuid', 'smallint', 'integer', 'bigint', 'boolean', 'date', 'character varying']
+/** Types that are no single value, or whose values have several spellings. */
+const unfitForKeys = /^(jsonb?|numeric|real|double precision|time.*|interval|.*\[\])$/
 
 /** Gives the SQL type of an output field. */
-type OutputType = (path: string[]) => Promise<string | undefined>
+type OutputType = (path: string[]) => Promise<string>
 
 export function outputTypes({ output }: Definition, result: unknown, scope: Scope): OutputType {
   return async (path) => {
@@ -46,8 +46,8 @@ async function parseField(name: string, definition: Definition, outputType?: Out
   )
 }
 
-function keyField(source: 'input' | 'output', path: string[], type: string | undefined): TemplateField {
-  if (type && keyTypes.includes(type)) return type === 'uuid' ? { source, path, lowercase: true } : { source, path }
+function keyField(source: 'input' | 'output', path: string[], type: string): TemplateField {
+  if (!unfitForKeys.test(type)) return type === 'uuid' ? { source, path, lowercase: true } : { source, path }
   throw new UserError(
     `{${[source, ...path].join('.')}} is ${type}. A key takes only strings, integers, enums, booleans and UUIDs.`,
   )

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import { sql } from 'kysely'
+import { UserError } from '../../base/user-error.ts'
 import type { Analysis } from '../compile/analyse.ts'
 import { quoteName } from '../compile/code.ts'
 import type { Checked, LiveSchema } from '../compile/live-schema.ts'
@@ -21,16 +22,13 @@ export function openLiveSchema(trx: Transaction, role: string, privileges: Privi
     const types: Type[] = []
     for (const name of typeNames) types.push(await typeOf(name))
 
+    const oids = types.map(({ oid }) => oid)
     const name = quoteName(`acta_${randomUUID()}`)
     const fields = await attempt(trx, async () => {
       if (analysis.kind !== 'utility') await plan(trx, role, name, text, types)
-      return describe(
-        trx,
-        text,
-        types.map(({ oid }) => oid),
-      )
+      return describe(trx, text, oids)
     }).catch(async (error: unknown) => {
-      await deallocate(trx, name).catch(() => {})
+      if (error instanceof UserError) await deallocate(trx, name)
       throw error
     })
 

@@ -26,7 +26,7 @@ export interface DeployOptions {
 /** Compiles, checks and stores `dir/actions/*.ts`, all or nothing. */
 export async function deploy(database: Database, dir: string, options: DeployOptions = {}): Promise<DeployReport> {
   const problems = new Problems()
-  const loaded = await loadActions(dir, problems)
+  const loaded = loadActions(dir, problems)
   await loadSqlParser()
   return database.kysely
     .transaction()

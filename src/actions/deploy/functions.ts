@@ -1,6 +1,6 @@
 import type { Roles } from '../../db/roles.ts'
 import { quote, quoteName } from '../compile/code.ts'
-import { attempt, runScript, type Transaction } from './transaction.ts'
+import { attemptScript, runScript, type Transaction } from './transaction.ts'
 
 export interface StoredVersion {
   action_id: number
@@ -43,16 +43,14 @@ export function createActionFunction(
   searchPath: string,
 ): Promise<void> {
   const signature = `${functionName(version)}(${declared})`
-  return attempt(trx, () =>
-    runScript(
-      trx,
-      `create function ${signature} returns acta_actions.result
+  return attemptScript(
+    trx,
+    `create function ${signature} returns acta_actions.result
         language plpgsql security definer set search_path = ${searchPath} as ${quote(body)}`,
-      `alter function ${signature} owner to ${quoteName(roles.action_role)}`,
-      // Without the owner's own right, one action cannot call another in some other caller's name.
-      `revoke all on function ${signature} from public, ${quoteName(roles.action_role)}`,
-      `grant execute on function ${signature} to ${quoteName(roles.engine_role)}`,
-    ),
+    `alter function ${signature} owner to ${quoteName(roles.action_role)}`,
+    // Without the owner's own right, one action cannot call another in some other caller's name.
+    `revoke all on function ${signature} from public, ${quoteName(roles.action_role)}`,
+    `grant execute on function ${signature} to ${quoteName(roles.engine_role)}`,
   )
 }
 

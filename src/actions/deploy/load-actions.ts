@@ -1,6 +1,6 @@
-import { existsSync, readdirSync, realpathSync } from 'node:fs'
+import { existsSync, readdirSync, readFileSync, realpathSync } from 'node:fs'
 import { join, resolve, sep } from 'node:path'
-import { createJiti } from 'jiti'
+import { createJiti, type Jiti } from 'jiti'
 import * as kysely from 'kysely'
 import * as zod from 'zod'
 import { UserError } from '../../base/user-error.ts'
@@ -20,28 +20,14 @@ export interface LoadedAction {
 const virtualModules = { 'acta-server': publicApi, kysely, zod }
 
 /** Reads `dir/actions/*.ts` afresh. What is wrong goes to `problems`, and the rest is returned. */
-export async function loadActions(dir: string, problems: Problems): Promise<LoadedAction[]> {
+export function loadActions(dir: string, problems: Problems): LoadedAction[] {
   const files = listActionFiles(dir)
-  const sources = new Map<string, string>()
-  const { transform } = createJiti(import.meta.url, { fsCache: false, interopDefault: false })
-  const jiti = createJiti(import.meta.url, {
-    virtualModules,
-    fsCache: false,
-    moduleCache: false,
-    interopDefault: false,
-    transform: (options) => {
-      if (options.filename) sources.set(options.filename, options.source)
-      return { code: transform(options) }
-    },
-  })
+  const jiti = createJiti(import.meta.url, { virtualModules, fsCache: false, moduleCache: true, interopDefault: false })
+  const cachedBefore = new Set(Object.keys(jiti.cache))
 
   const actions = new Map<string, LoadedAction>()
   for (const file of files) {
-    const exported = await jiti.import<{ default?: unknown }>(file).then(listExported, (error: unknown) => {
-      problems.addError({ file }, error)
-      return []
-    })
-    for (const given of exported) {
+    for (const given of readExports(jiti, file, problems)) {
       try {
         if (given === undefined) throw new UserError(noDefaultExport)
         const definition = parseDefinition(given)
@@ -54,14 +40,27 @@ export async function loadActions(dir: string, problems: Problems): Promise<Load
     }
   }
 
-  for (const [file, source] of sources) {
-    if (!files.includes(file) && file.includes(`${sep}node_modules${sep}`)) continue
-    for (const { line, message } of inspectCallbacks(file, source)) problems.add({ file, line }, message)
+  const root = realpathSync(dir)
+  for (const file of Object.keys(jiti.cache)) {
+    const isPackage = file.replace(root, '').split(sep).includes('node_modules')
+    if (cachedBefore.has(file) || isPackage) continue
+    delete jiti.cache[file]
+    if (!/\.[cm]?[jt]s$/.test(file)) continue
+    for (const { line, message } of inspectCallbacks(file, readFileSync(file, 'utf8')))
+      problems.add({ file, line }, message)
   }
   return [...actions.values()]
 }
 
-const listExported = (module: { default?: unknown }): unknown[] => [module.default].flat()
+function readExports(jiti: Jiti, file: string, problems: Problems): unknown[] {
+  try {
+    // jiti.import would leave JavaScript modules to Node, which can never forget one and read it again.
+    return [(jiti(file) as { default?: unknown }).default].flat()
+  } catch (error) {
+    problems.addError({ file }, error)
+    return []
+  }
+}
 
 const noDefaultExport =
   'The file must default-export an action or an array of them: export default defineAction({ … }). ' +
@@ -71,7 +70,7 @@ function listActionFiles(dir: string): string[] {
   const folder = resolve(dir, 'actions')
   if (!existsSync(folder)) throw new UserError(`There is no folder ${folder}. A project is a folder with actions/*.ts.`)
   return readdirSync(folder)
-    .filter((name) => /^[^._].*\.m?ts$|^.\.m?ts$/.test(name) && !/\.(d|test|spec)\.m?ts$/.test(name))
+    .filter((name) => /^[^._].*\.m?[jt]s$/.test(name) && !/\.(d|test|spec)\.m?[jt]s$/.test(name))
     .sort()
     .map((name) => realpathSync(join(folder, name)))
 }

@@ -19,12 +19,23 @@ const advice: Record<string, string> = {
 }
 
 /** Turns PostgreSQL's refusal of an author's SQL into a UserError, and leaves the transaction usable. */
-export async function attempt<Result>(trx: Transaction, work: () => Promise<Result>): Promise<Result> {
-  await runScript(trx, 'savepoint attempt')
-  try {
+export function attempt<Result>(trx: Transaction, work: () => Promise<Result>): Promise<Result> {
+  return undoOnError(trx, async () => {
+    await runScript(trx, 'savepoint attempt')
     const result = await work()
     await runScript(trx, 'release attempt')
     return result
+  })
+}
+
+/** The same, in one round trip. The script must parse, or the savepoint is never made. */
+export function attemptScript(trx: Transaction, ...statements: string[]): Promise<void> {
+  return undoOnError(trx, () => runScript(trx, 'savepoint attempt', ...statements, 'release attempt'))
+}
+
+async function undoOnError<Result>(trx: Transaction, work: () => Promise<Result>): Promise<Result> {
+  try {
+    return await work()
   } catch (error) {
     if (!(error instanceof pg.DatabaseError) || isUnavailable(error)) throw error
     await runScript(trx, 'rollback to attempt', 'release attempt')

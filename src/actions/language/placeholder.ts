@@ -11,6 +11,8 @@ export const referenceOf = (value: unknown): Reference | undefined => references
 export const spreadPrefix = '\u0000...'
 let spreads = 0
 
+export const isSpread = (key: string): boolean => key.startsWith(spreadPrefix)
+
 /** Kysely and promises ask any object for these. */
 const probes = new Set(['then', 'dynamicReference', 'isRawBuilder', 'isSelectQueryBuilder'])
 const coercions = new Set<string | symbol>([Symbol.toPrimitive, 'toString', 'valueOf', 'toJSON'])
@@ -44,7 +46,7 @@ function create(reference: Reference, field: Field | undefined): object {
     }
     if (typeof key === 'symbol' || key === 'expressionType' || probes.has(key)) return undefined
     if (key === 'as') return (alias: string) => new ExpressionWrapper(ValueNode.create(proxy)).as(alias)
-    if (key.startsWith(spreadPrefix)) return proxy
+    if (isSpread(key)) return proxy
     if (!field || (key === 'length' && isList(field))) return child(key)
     return child(key, requireMember(field, key, label))
   }

@@ -43,7 +43,7 @@ export class Recorder {
       const step: QueryStep = {
         kind: 'one',
         place: `${this.#part}, result`,
-        statement: sql`select (${expression}) as value`,
+        statement: sql`select ${placeholder('result', { kind: 'value', value: expression })} as value`,
         failure: {},
       }
       return (this.#add(step) as { value: object }).value

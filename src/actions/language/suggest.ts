@@ -1,6 +1,7 @@
-import { closest } from 'fastest-levenshtein'
+import { nearestName } from '../../base/nearest.ts'
 
 /** The sentence that follows "there is no such name". */
 export function suggest(name: string, known: readonly string[]): string {
-  return known.length === 0 ? 'It has no fields.' : `Did you mean "${closest(name, known)}"?`
+  const nearest = nearestName(name, known)
+  return nearest === undefined ? 'It has no fields.' : `Did you mean "${nearest}"?`
 }
