@@ -77,6 +77,17 @@ describe('steps', () => {
     expect(await call.output()).toBe(20)
   })
 
+  test('the builder takes placeholders wherever it takes values', async () => {
+    const call =
+      await project.define(`input: z.object({ id: z.int(), balance: z.number() }), effect: ({ input, db, step }) => {
+      step.run(db.insertInto('accounts').values(input).onConflict((on) => on.column('id').doUpdateSet({ ...input })))
+      step.run(db.updateTable('accounts').set((eb) => ({ balance: eb('balance', '+', input.balance) })).where('id', '=', input.id))
+      const mine = db.selectFrom('accounts').select('balance').where((eb) => eb.and({ id: input.id }))
+      return [mine, sql\`exists \${mine}\`, step.many(db.selectFrom('accounts').select('id').orderBy('id').limit(input.id))]
+    }`)
+    expect(await call.output({ id: 1, balance: 2 })).toEqual([4, true, [{ id: 1 }]])
+  })
+
   test('a function that returns a set counts as many rows', async () => {
     const call = await project.define('effect: ({ step }) => step.one(sql`select generate_series(1, 2) as n`)')
     await expect(call()).rejects.toMatchObject({ detail: 'too_many_rows' })

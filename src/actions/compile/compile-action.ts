@@ -1,6 +1,6 @@
 import type { JsonSchema } from '../../base/json.ts'
 import { UserError } from '../../base/user-error.ts'
-import type { ActionContract } from '../action-version.ts'
+import type { ActionContract, ActionVersion } from '../action-version.ts'
 import type { Definition } from '../language/definition.ts'
 import type { Program } from '../language/program.ts'
 import { compileOutputCheck } from '../schema/output-check.ts'
@@ -17,16 +17,9 @@ import { outputTypes, parseIdempotency, parseTemplate, usesOutput } from './temp
 import { toJsonb } from './value.ts'
 
 /** A row of `acta.actions`, less what storing it adds. */
-export interface ActionRow {
-  name: string
-  description: string
-  input_schema: JsonSchema
-  output_schema: JsonSchema | null
-  contract: ActionContract
+export interface ActionRow extends Omit<ActionVersion, 'action_id' | 'version'> {
   precondition_sql: string
   effect_sql: string
-  read_only: boolean
-  timeout_ms: number
   max_attempts: number
   backoff_ms: number
 }

@@ -11,10 +11,14 @@ export async function runScript(trx: Transaction, ...statements: string[]): Prom
   await sql.raw(statements.join(';\n')).execute(trx)
 }
 
+const castAdvice = "Cast a placeholder in SQL, or name an input field's type with .meta({ pg: 'type' })."
+
 const advice: Record<string, string> = {
   '42P01': 'Check the name, or create the table before deploying.',
   '42703': 'Check the name, or add the column before deploying.',
   '42501': "If a function needs this, add it to the action's grants, as in { audit_log: ['insert'] }.",
+  '42804': castAdvice,
+  '42883': castAdvice,
   '42P10': 'Check the columns against the table and its unique indexes.',
 }
 
@@ -39,7 +43,8 @@ async function undoOnError<Result>(trx: Transaction, work: () => Promise<Result>
   } catch (error) {
     if (!(error instanceof pg.DatabaseError) || isUnavailable(error)) throw error
     await runScript(trx, 'rollback to attempt', 'release attempt')
-    const hint = error.hint ?? advice[error.code ?? '']
-    throw new UserError([`${error.message}.`, error.detail, hint].filter(Boolean).join(' '))
+    throw new UserError(
+      [`${error.message}.`, error.detail, error.hint, advice[error.code ?? '']].filter(Boolean).join(' '),
+    )
   }
 }

@@ -13,8 +13,8 @@ let spreads = 0
 
 export const isSpread = (key: string): boolean => key.startsWith(spreadPrefix)
 
-/** Kysely and promises ask any object for these. */
-const probes = new Set(['then', 'dynamicReference', 'isRawBuilder', 'isSelectQueryBuilder'])
+/** Kysely asks any object for these. */
+const probes = new Set(['dynamicReference', 'isRawBuilder', 'isSelectQueryBuilder'])
 const coercions = new Set<string | symbol>([Symbol.toPrimitive, 'toString', 'valueOf', 'toJSON'])
 const listMethods = new Set<string | symbol>([Symbol.iterator, 'map', 'flatMap', 'forEach', 'reduce'])
 
