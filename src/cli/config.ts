@@ -1,0 +1,44 @@
+import { z } from 'zod'
+import { UserError } from '../base/user-error.ts'
+
+const connectionUrl = z.string('is not set. It looks like postgres://user:password@host:5432/database.').refine(
+  // The URL class refuses the empty host of a Unix socket's address, which pg accepts.
+  (url) => /^postgres(ql)?:\/\//.test(url) && URL.canParse(url.replace('@/', '@socket/')),
+  'must look like postgres://user:password@host:5432/database, with special characters percent-encoded.',
+)
+
+function wholeNumber(least: number, most: number): z.ZodType<number> {
+  const error = `must be a whole number from ${least} to ${most}.`
+  return z.coerce.number(error).int(error).min(least, error).max(most, error)
+}
+
+const levels = ['debug', 'info', 'warn', 'error', 'silent'] as const
+
+const settings = z.object({
+  DATABASE_URL: connectionUrl,
+  /** For LISTEN, where DATABASE_URL names a pooler. */
+  DATABASE_DIRECT_URL: connectionUrl.optional(),
+  HOST: z.string().default('127.0.0.1'),
+  PORT: wholeNumber(0, 65_535).default(3000),
+  LOG_LEVEL: z.enum(levels, `must be one of ${levels.join(', ')}.`).default('info'),
+  /** The API's connections, besides its listener. */
+  ACTA_POOL_SIZE: wholeNumber(1, 1000).default(10),
+  /** How many slow or blocked executions a worker runs at once, each on its own connection. */
+  ACTA_WORKER_SLOTS: wholeNumber(1, 1000).default(8),
+  /** The most executions that share a transaction. Over 64 savepoints overflow PostgreSQL's subtransaction cache. */
+  ACTA_GROUP_SIZE: wholeNumber(1, 64).default(64),
+  ACTA_WORKER_HEALTH_PORT: wholeNumber(0, 65_535).optional(),
+  /** How long running work may go on after SIGTERM. */
+  ACTA_SHUTDOWN_SECONDS: wholeNumber(0, 600).default(5),
+})
+
+export type Config = z.infer<typeof settings>
+
+/** An empty variable counts as unset. Values are never echoed, since they can hold a password. */
+export function readConfig(environment: NodeJS.ProcessEnv = process.env): Config {
+  const result = settings.safeParse(Object.fromEntries(Object.entries(environment).filter(([, value]) => value)))
+  if (result.success) return result.data
+  throw new UserError(
+    [...new Set(result.error.issues.map(({ path, message }) => `${path.join()} ${message}`))].join('\n'),
+  )
+}

@@ -1,0 +1,36 @@
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { Command } from 'commander'
+import { packageRoot } from '../base/package-root.ts'
+import { UserError } from '../base/user-error.ts'
+import { sqlState } from '../db/faults.ts'
+import { applySchemaCommand } from './apply-schema.ts'
+import { deployCommand } from './deploy.ts'
+import { devCommand } from './dev.ts'
+import { keysCommand } from './keys.ts'
+import { migrateCommand } from './migrate.ts'
+import { tenantsCommand } from './tenants.ts'
+
+const { version, description } = JSON.parse(readFileSync(join(packageRoot, 'package.json'), 'utf8')) as {
+  version: string
+  description: string
+}
+
+const program = new Command('acta')
+  .description(description)
+  .version(version)
+  .addCommand(devCommand())
+  .addCommand(migrateCommand())
+  .addCommand(deployCommand())
+  .addCommand(applySchemaCommand())
+  .addCommand(tenantsCommand())
+  .addCommand(keysCommand())
+
+try {
+  await program.parseAsync()
+} catch (error) {
+  if (error instanceof UserError) console.error(error.message)
+  else if (sqlState(error)) console.error(`PostgreSQL refused: ${(error as Error).message}`)
+  else console.error(error)
+  process.exit(1)
+}

@@ -1,0 +1,112 @@
+import { type Compilable, type CompiledQuery, Kysely, PostgresDialect, type RawBuilder } from 'kysely'
+import pg from 'pg'
+import { ConnectionFault, endsConnection } from './faults.ts'
+import { createPool } from './pool.ts'
+import type { Roles } from './roles.ts'
+import type { Tables } from './tables.ts'
+
+export type Query<Row> = Compilable<Row> | RawBuilder<Row>
+
+export interface TransactionOptions {
+  mode?: 'read committed' | 'serializable' | 'serializable read only'
+  /** Acta's own statements, run first as the connecting user. They must take no snapshot. */
+  setup?: string
+  /** How long the statement may run. */
+  timeoutMs?: number
+  /** How long `setup` may wait. */
+  setupMs?: number
+}
+
+export interface DatabaseOptions {
+  url: string
+  poolSize?: number
+  /** The default for `asEngine` and `asTenant`. */
+  timeoutMs?: number
+}
+
+/** How long after the server's own timeout a silent connection is given up. */
+const silenceMs = 3000
+const maintenanceMs = 30_000
+
+/**
+ * The API and the worker use only `asEngine` and `asTenant`. Each is one transaction in one round trip, under a role
+ * that cannot bypass row-level security, and leaves nothing set on the connection.
+ */
+export class Database {
+  /** Runs as the connecting user: for the command line, and for building queries. */
+  readonly kysely: Kysely<Tables>
+  readonly #pool: pg.Pool
+  readonly #timeoutMs: number
+  #roles: Roles | undefined
+
+  constructor({ url, poolSize = 10, timeoutMs }: DatabaseOptions) {
+    this.#pool = createPool(url, poolSize)
+    this.#timeoutMs = timeoutMs || 5000
+    this.kysely = new Kysely({ dialect: new PostgresDialect({ pool: this.#pool }) })
+  }
+
+  asEngine<Row>(query: Query<Row>, options: TransactionOptions = {}): Promise<Row[]> {
+    return this.#transact('engine_role', query, options)
+  }
+
+  asTenant<Row>(tenantId: string, query: Query<Row>): Promise<Row[]> {
+    return this.#transact('tenant_role', query, { setup: `set local acta.tenant_id = ${pg.escapeLiteral(tenantId)}` })
+  }
+
+  /** Runs a statement that only the tables' owner may, outside any transaction. */
+  async maintain(statement: string): Promise<void> {
+    await this.#withConnection(maintenanceMs, (client) => client.query(statement))
+  }
+
+  async close(): Promise<void> {
+    await this.#pool.end()
+  }
+
+  #transact<Row>(role: keyof Roles, query: Query<Row>, options: TransactionOptions): Promise<Row[]> {
+    const { mode = 'read committed', setup = '', timeoutMs = this.#timeoutMs, setupMs = 0 } = options
+    const compiled = (query as RawBuilder<Row>).compile(this.kysely)
+    return this.#withConnection(setupMs + timeoutMs, async (client) => {
+      this.#roles ??= (await client.query<Roles>('select * from acta.installation')).rows[0] as Roles
+      const begin = `begin isolation level ${mode}; ${setup}; set local statement_timeout = ${timeoutMs};
+        set local idle_in_transaction_session_timeout = ${silenceMs};
+        set local role ${pg.escapeIdentifier(this.#roles[role])}`
+      return pipeline<Row>(client, begin, compiled)
+    })
+  }
+
+  async #withConnection<Result>(expectedMs: number, use: (client: pg.PoolClient) => Promise<Result>): Promise<Result> {
+    const client = await this.#pool.connect().catch((cause: unknown) => {
+      throw new ConnectionFault(cause, false)
+    })
+    const giveUp = (): unknown => client.connection.stream.destroy(new Error('The database stopped answering.'))
+    const deadline = setTimeout(giveUp, expectedMs + silenceMs)
+    let broken = false
+    try {
+      return await use(client)
+    } catch (error) {
+      broken = endsConnection(error)
+      throw broken ? new ConnectionFault(error, true) : error
+    } finally {
+      clearTimeout(deadline)
+      client.release(broken)
+    }
+  }
+}
+
+/** COMMIT leaves in the same write as the statement, so a frozen process holds no locks. After an error it rolls back. */
+async function pipeline<Row>(client: pg.PoolClient, begin: string, { sql, parameters }: CompiledQuery): Promise<Row[]> {
+  const { stream } = client.connection
+  stream.cork()
+  const replies = [client.query(begin), client.query(sql, [...parameters]), client.query('commit')] as const
+  stream.uncork()
+  // Rows can arrive before a commit that fails, so nothing is returned until all three have answered.
+  await Promise.allSettled(replies)
+  await replies[0]
+  const { rows } = await replies[1]
+  await replies[2]
+  return rows
+}
+
+export function openDatabase(options: DatabaseOptions): Database {
+  return new Database(options)
+}

@@ -1,0 +1,108 @@
+import { type Kysely, Migrator, sql } from 'kysely'
+import pg from 'pg'
+import { UserError } from '../base/user-error.ts'
+import type { Database } from './database.ts'
+import { sqlState } from './faults.ts'
+import { type Roles, readRoles, roleNames } from './roles.ts'
+import { readSchemaFiles, type SchemaFiles } from './sql-files.ts'
+import type { Tables } from './tables.ts'
+
+type Transaction = Kysely<Tables>
+
+/** Brings schema `acta` up to date in one transaction, and returns the names of the migrations that it applied. */
+export function migrate({ kysely }: Database): Promise<string[]> {
+  const files = readSchemaFiles()
+  // The Migrator refuses Kysely's own transaction object, and the roles and functions must commit with its work.
+  return kysely.connection().execute(async (trx) => {
+    await sql`begin isolation level read committed; set local statement_timeout = 0`.execute(trx)
+    try {
+      await sql`select pg_advisory_xact_lock(hashtext('acta migrate'))`.execute(trx)
+      const roles = await install(trx)
+      const applied = await applyMigrations(trx, files, roles)
+      await applyFunctions(trx, files, roles)
+      await sql`commit`.execute(trx)
+      return applied
+    } catch (error) {
+      await sql`rollback`.execute(trx)
+      throw error
+    }
+  })
+}
+
+/** Creates the schema and the roles on the first run. */
+async function install(trx: Transaction): Promise<Roles> {
+  const { rows } = await sql<{ database: string; installed: boolean; version: number; encoding: string }>`
+    select current_database() as database, to_regclass('acta.installation') is not null as installed,
+      current_setting('server_version_num')::integer / 10000 as version, getdatabaseencoding() as encoding`.execute(trx)
+  const { database, installed, version, encoding } = rows[0] as (typeof rows)[number]
+  if (version < 15) throw new UserError(`Acta needs PostgreSQL 15 or later, and this server is ${version}.`)
+  if (encoding !== 'UTF8') throw new UserError(`Acta needs a UTF8 database, and "${database}" is ${encoding}.`)
+  if (installed) return readRoles(trx)
+
+  const roles = roleNames(database)
+  try {
+    await sql`create schema if not exists acta`.execute(trx)
+    for (const role of Object.values(roles)) await createRole(trx, role)
+  } catch (error) {
+    if (sqlState(error) !== '42501') throw error
+    throw new UserError(`DATABASE_URL must name the database's owner, with CREATEROLE: ${(error as Error).message}.`)
+  }
+  await sql`
+    create table acta.installation (
+      tenant_role text not null, engine_role text not null, action_role text not null, schema_hash text
+    )`.execute(trx)
+  await sql`insert into acta.installation values (${roles.tenant_role}, ${roles.engine_role}, ${roles.action_role})`.execute(
+    trx,
+  )
+  return roles
+}
+
+/** A role outlives a dropped database, so one may be there already. */
+async function createRole(trx: Transaction, role: string): Promise<void> {
+  const { rows } = await sql<{ privileged: boolean }>`
+    select rolsuper or rolbypassrls as privileged from pg_roles where rolname = ${role}`.execute(trx)
+  if (rows[0]?.privileged) throw new UserError(`Role "${role}" exists and bypasses row-level security. Drop it first.`)
+  const name = sql.raw(pg.escapeIdentifier(role))
+  if (rows.length === 0) await sql`create role ${name}`.execute(trx)
+  await sql`grant ${name} to current_user`.execute(trx)
+}
+
+/** Fills in psql-style variables such as :"engine_role". */
+function runScript(trx: Transaction, text: string, roles: Roles): Promise<unknown> {
+  return sql
+    .raw(text.replace(/:"(\w+_role)"/g, (_, role: keyof Roles) => pg.escapeIdentifier(roles[role])))
+    .execute(trx)
+}
+
+async function applyMigrations(trx: Transaction, files: SchemaFiles, roles: Roles): Promise<string[]> {
+  const migrations = files.migrations.map(({ name, text }) => [
+    name,
+    { up: (db: Transaction) => runScript(db, text, roles) },
+  ])
+  const { error, results = [] } = await new Migrator({
+    db: trx,
+    provider: { getMigrations: async () => Object.fromEntries(migrations) },
+    migrationTableSchema: 'acta',
+    migrationTableName: 'migrations',
+    migrationLockTableName: 'migrations_lock',
+    disableTransactions: true,
+  }).migrateToLatest()
+  if (error) throw error
+  return results.map(({ migrationName }) => migrationName)
+}
+
+async function applyFunctions(trx: Transaction, { functions, hash }: SchemaFiles, roles: Roles): Promise<void> {
+  const changed = await sql`
+    update acta.installation set schema_hash = ${hash} where schema_hash is distinct from ${hash}`.execute(trx)
+  if (!changed.numAffectedRows) return
+  // The functions call each other, and are not applied in that order.
+  await sql`set local check_function_bodies = off`.execute(trx)
+  for (const { text } of functions) await runScript(trx, text, roles)
+  await runScript(
+    trx,
+    `revoke all on all functions in schema acta from public;
+     grant execute on all functions in schema acta to :"engine_role";
+     grant execute on function acta.iso_time, acta.id_prefix to :"tenant_role"`,
+    roles,
+  )
+}
