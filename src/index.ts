@@ -1,4 +1,1 @@
-export { sql } from 'kysely'
-export { z } from 'zod'
-export { type ActionDefinition, defineAction, type Precondition } from './actions/language/define-action.ts'
-export type { Db, Placeholder, Queries, Sql, Statement, Steps, Tables, ValueOf } from './actions/language/types.ts'
+export * from './actions/language/public-api.ts'
