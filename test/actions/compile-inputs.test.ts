@@ -92,6 +92,16 @@ test('the caller and the execution are placeholders', async () => {
   expect(await call.output({})).toEqual({ ...ids, claims: null, region: null })
 })
 
+test("text has the database's collation, whatever that of the engine's arguments", async () => {
+  const call = await project.define(`input: z.object({ x: z.string() }),
+    effect: ({ input, caller }) => [input.x, caller.agent_id].map((text) => sql\`collation for (\${text})\`)`)
+  const [{ output }] = await project.query(
+    `select (acta_actions.dispatch($1, false, '{"x": "a"}', 't' collate "C", 'a' collate "C", null, null, null, null)).output`,
+    [(await project.stored(call.action)).action_id],
+  )
+  expect(output).toEqual(['"default"', '"default"'])
+})
+
 test('constants become literals that stay data', async () => {
   const nasty = "'); drop table notes; -- \\ $$ $1\n"
   const call = await project.define(`effect: ({ db, step }) => ({

@@ -20,7 +20,11 @@ const parameters = {
 const declared = Object.entries(parameters)
   .map((parameter) => parameter.join(' '))
   .join(', ')
-const passed = Object.keys(parameters).join(', ')
+// PL/pgSQL gives every text variable the collation of the call's arguments, and Acta's own columns are "C".
+// That would change how an action compares input, and keep it from using the user's indexes.
+const passed = Object.entries(parameters)
+  .map(([name, type]) => (type === 'text' ? `${name} collate pg_catalog."default"` : name))
+  .join(', ')
 
 /** The engine reads the action's id from this name in an error's context. */
 function functionName({ action_id, name }: StoredVersion): string {
