@@ -1,7 +1,7 @@
 name: acta
 
 x-environment: &environment
-  DATABASE_URL: postgres://acta@postgres:5432/acta
+  DATABASE_URL: postgres://acta_owner@postgres:5432/acta
   # Apart from the URL, so that the password needs no percent-encoding.
   PGPASSWORD: &password ${POSTGRES_PASSWORD:?Copy .env.example to .env and set a password}
   LOG_LEVEL: ${LOG_LEVEL:-info}
@@ -35,14 +35,16 @@ services:
     shm_size: 256mb
     stop_grace_period: 1m
     environment:
-      POSTGRES_USER: acta
+      # Not `acta`: PostgreSQL puts a user's new tables in the schema of the same name.
+      POSTGRES_USER: acta_owner
+      POSTGRES_DB: acta
       POSTGRES_PASSWORD: *password
     volumes:
       # From version 18, the image keeps its data in a subfolder of this one.
       - postgres:/var/lib/postgresql
     healthcheck:
       # Over TCP: while the image initialises, a temporary server answers on the socket alone.
-      test: [CMD, pg_isready, --host=127.0.0.1, --username=acta]
+      test: [CMD, pg_isready, --host=127.0.0.1, --username=acta_owner, --dbname=acta]
       interval: 2s
       timeout: 5s
       start_period: 1m

@@ -17,6 +17,7 @@ const finished = existsSync(new URL('node_modules/.package-lock.json', root))
 
 if (!finished || !Object.entries(readJson('package-lock.json').packages).every(isInstalled)) {
   console.error('Installing dependencies.')
-  const flags = ['--no-save', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund']
+  // The log level is named because an outer `npm run --silent` would hide why an install failed.
+  const flags = ['--loglevel=error', '--no-save', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund']
   process.exitCode = spawnSync('npm', ['install', ...flags], { cwd: root, stdio: 'inherit' }).status ?? 1
 }
