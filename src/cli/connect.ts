@@ -14,11 +14,10 @@ export async function withDatabase<Result>(
   { poolSize, migrated = true }: ConnectOptions = {},
 ): Promise<Result> {
   const database = openDatabase({ url: readConfig().DATABASE_URL, poolSize })
-  try {
-    await checkConnection(database, 'DATABASE_URL')
-    if (migrated) await checkMigrated(database)
-    return await use(database)
-  } finally {
-    await database.close()
-  }
+  await checkConnection(database, 'DATABASE_URL')
+  if (migrated) await checkMigrated(database)
+  // After an error the process exits, so only success needs to close the pool.
+  const result = await use(database)
+  await database.close()
+  return result
 }

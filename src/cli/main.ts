@@ -1,28 +1,25 @@
-import { readFileSync } from 'node:fs'
-import { join } from 'node:path'
 import { Command } from 'commander'
-import { packageRoot } from '../base/package-root.ts'
+import { manifest } from '../base/package-root.ts'
 import { UserError } from '../base/user-error.ts'
 import { sqlState } from '../db/faults.ts'
+import { apiCommand } from './api.ts'
 import { applySchemaCommand } from './apply-schema.ts'
 import { deployCommand } from './deploy.ts'
 import { devCommand } from './dev.ts'
 import { keysCommand } from './keys.ts'
 import { migrateCommand } from './migrate.ts'
 import { tenantsCommand } from './tenants.ts'
-
-const { version, description } = JSON.parse(readFileSync(join(packageRoot, 'package.json'), 'utf8')) as {
-  version: string
-  description: string
-}
+import { workerCommand } from './worker.ts'
 
 const program = new Command('acta')
-  .description(description)
-  .version(version)
+  .description(manifest.description)
+  .version(manifest.version)
   .addCommand(devCommand())
   .addCommand(migrateCommand())
   .addCommand(deployCommand())
   .addCommand(applySchemaCommand())
+  .addCommand(apiCommand())
+  .addCommand(workerCommand())
   .addCommand(tenantsCommand())
   .addCommand(keysCommand())
 

@@ -1,0 +1,31 @@
+import { z } from 'zod'
+
+/** Text in a path, a query or a header. PostgreSQL can hold no NUL. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: NUL is what it refuses
+export const text: z.ZodString = z
+  .string()
+  .min(1)
+  .max(1024)
+  .regex(/^[^\u0000]*$/)
+
+export const timestamp: z.ZodType<string> = z.string().meta({ format: 'date-time' })
+
+export const jsonObject: z.ZodType<Record<string, unknown>> = z.record(z.string(), z.unknown())
+
+export const pageSize: z.ZodDefault<z.ZodInt> = z.int().min(1).max(200).default(50)
+
+export interface Page<Item> {
+  items: Item[]
+  next_cursor: string | null
+}
+
+export function pageOf<Item>(item: z.ZodType<Item>): z.ZodType<Page<Item>> {
+  return z.object({ items: z.array(item), next_cursor: z.string().nullable() })
+}
+
+/** Takes the rows of a query that asked for one more than `limit`. */
+export function toPage<Item>(rows: Item[], limit: number, cursorOf: (item: Item) => string): Page<Item> {
+  const items = rows.slice(0, limit)
+  const last = items.at(-1)
+  return { items, next_cursor: last && rows.length > limit ? cursorOf(last) : null }
+}

@@ -1,0 +1,51 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { sql } from 'kysely'
+import { Catalog } from '../../actions/catalog.ts'
+import { actionOperations } from '../../actions/operations.ts'
+import { executionOperations } from '../../executions/operations.ts'
+import { Submitter } from '../../executions/submit.ts'
+import { Waiters } from '../../executions/wait.ts'
+import { buildApp } from '../../http/app.ts'
+import { Authenticator } from '../../identity/authenticate.ts'
+import { stateOperations } from '../../states/operations.ts'
+import { readConfig } from '../config.ts'
+import { listen, runService, type Service } from './service.ts'
+
+/** How long a waiting request may still get its outcome after SIGTERM. Then it gets 202. */
+const lastWaitMs = 1000
+
+export function serveApi(): Promise<void> {
+  const config = readConfig()
+  return runService('api', config, config.ACTA_POOL_SIZE, serve)
+}
+
+async function serve({ config, database, listener, log, faults, stopRequested }: Service): Promise<void> {
+  const catalog = new Catalog(database, listener, faults)
+  const waiters = new Waiters(database, listener, faults)
+  const engine = { database, waiters, submitter: new Submitter(database) }
+  const app = await buildApp({
+    operations: [...actionOperations(catalog), ...executionOperations(engine, catalog), ...stateOperations(database)],
+    catalog,
+    authenticator: new Authenticator(database),
+    faults,
+    readiness: async () => ({
+      database: await database.asEngine(sql`select`, { timeoutMs: 1000 }).then(
+        () => true,
+        () => false,
+      ),
+      listener: listener.healthy,
+    }),
+  })
+  await Promise.all([listener.start(), catalog.start()])
+  waiters.start()
+  log.info({ url: await listen(app, config.HOST, config.PORT, 'PORT') }, 'api ready')
+
+  await stopRequested
+  const closed = app.close()
+  const closedOrAfter = (ms: number): Promise<unknown> => Promise.race([closed, sleep(ms, undefined, { ref: false })])
+  await closedOrAfter(lastWaitMs)
+  await waiters.stop()
+  await closedOrAfter(Math.max(config.ACTA_SHUTDOWN_SECONDS * 1000, lastWaitMs))
+  app.server.closeAllConnections()
+  await Promise.all([closed, catalog.stop()])
+}

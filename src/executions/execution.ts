@@ -1,0 +1,38 @@
+import { z } from 'zod'
+import { jsonObject, timestamp } from '../base/fields.ts'
+import { type ExecutionStatus, executionStatuses } from '../db/tables.ts'
+
+export const executionErrorSchema = z
+  .looseObject({
+    code: z.string(),
+    message: z.string(),
+    precondition: z.string().optional().describe('The name of the false precondition.'),
+  })
+  .meta({ id: 'ExecutionError' })
+
+export const executionSchema = z
+  .object({
+    execution_id: z.uuid(),
+    action: z.string(),
+    action_version: z.int(),
+    status: z.enum(executionStatuses),
+    input: jsonObject,
+    output: z.unknown(),
+    error: executionErrorSchema.nullable(),
+    attempts: z.int(),
+    caller_id: z.string(),
+    state_key: z.string().nullable(),
+    trace_id: z.string(),
+    created_at: timestamp,
+    started_at: timestamp.nullable(),
+    finished_at: timestamp.nullable(),
+    replayed: z.boolean().optional().describe('True where an idempotency key yielded an earlier execution.'),
+  })
+  .meta({ id: 'Execution' })
+
+export type Execution = z.infer<typeof executionSchema>
+export type ExecutionError = z.infer<typeof executionErrorSchema>
+
+export function isFinal(status: ExecutionStatus): boolean {
+  return status === 'success' || status === 'failed' || status === 'cancelled'
+}

@@ -1,0 +1,92 @@
+import { type SelectQueryBuilder, type SqlBool, sql } from 'kysely'
+import { z } from 'zod'
+import { type Page, pageSize, text, toPage } from '../base/fields.ts'
+import { readJson } from '../base/read-json.ts'
+import type { Database } from '../db/database.ts'
+import { isoTime } from '../db/iso-time.ts'
+import { executionStatuses, type Tables } from '../db/tables.ts'
+import { type Caller, hasScope } from '../identity/caller.ts'
+import type { Execution } from './execution.ts'
+
+type Executions = SelectQueryBuilder<Tables, 'acta.action_executions', Execution>
+
+const instant = z.iso.datetime({ offset: true })
+
+export const executionFilters = z.object({
+  action: text.optional(),
+  status: z.enum(executionStatuses).optional(),
+  caller_id: text.optional(),
+  state_key: text.optional(),
+  trace_id: z
+    .string()
+    .regex(/^[\da-f]{32}$/)
+    .optional(),
+  created_after: instant.optional().describe('At or after this time.'),
+  created_before: instant.optional(),
+  input: text.optional().describe('JSON that the input must contain, such as {"application_id":7}.'),
+  limit: pageSize,
+  cursor: z.guid().optional(),
+})
+
+function selectExecutions({ kysely }: Database): Executions {
+  return kysely
+    .selectFrom('acta.action_executions')
+    .select(['execution_id', 'action', 'action_version', 'status', 'input', 'output', 'error', 'attempts', 'caller_id'])
+    .select([
+      'state_key',
+      sql<string>`replace(trace_id::text, '-', '')`.as('trace_id'),
+      isoTime('created_at').as('created_at'),
+      isoTime<string | null>('started_at').as('started_at'),
+      isoTime<string | null>('finished_at').as('finished_at'),
+    ])
+}
+
+/** Row-level security keeps it to the tenant. Whether the caller may see it is for `maySee`. */
+export async function readExecution(
+  database: Database,
+  tenantId: string,
+  executionId: string,
+): Promise<Execution | undefined> {
+  const [execution] = await database.asTenant(
+    tenantId,
+    selectExecutions(database).where('execution_id', '=', executionId),
+  )
+  return execution
+}
+
+export function maySee(caller: Caller, execution: Execution): boolean {
+  return hasScope(caller, 'read') || execution.caller_id === caller.agent_id
+}
+
+/** Newest first. */
+export async function listExecutions(
+  database: Database,
+  caller: Caller,
+  filters: z.output<typeof executionFilters>,
+): Promise<Page<Execution>> {
+  const { trace_id, created_after, created_before, input, cursor, limit } = filters
+  let query = selectExecutions(database)
+    .orderBy('execution_id', 'desc')
+    .limit(limit + 1)
+  if (!hasScope(caller, 'read')) query = query.where('caller_id', '=', caller.agent_id)
+  for (const column of ['action', 'status', 'caller_id', 'state_key'] as const) {
+    const value = filters[column]
+    if (value !== undefined) query = query.where(column, '=', value)
+  }
+  if (trace_id) {
+    // Written so that each half has an index: an execution that began its own trace is found by its id.
+    query = query.where(sql<SqlBool>`
+      trace_id = ${trace_id} and (execution_id = ${trace_id} or trace_id = ${trace_id} and trace_id <> execution_id)`)
+  }
+  if (created_after) {
+    query = query.where(sql<SqlBool>`
+      created_at >= ${created_after} and execution_id >= (select rpad(acta.id_prefix(${created_after}), 32, '0')::uuid)`)
+  }
+  if (created_before) {
+    query = query.where(sql<SqlBool>`
+      created_at < ${created_before} and execution_id <= (select rpad(acta.id_prefix(${created_before}), 32, 'f')::uuid)`)
+  }
+  if (input) query = query.where(sql<SqlBool>`input @> ${JSON.stringify(readJson(Buffer.from(input)))}`)
+  if (cursor) query = query.where('execution_id', '<', cursor)
+  return toPage(await database.asTenant(caller.tenant_id, query), limit, (execution) => execution.execution_id)
+}

@@ -1,0 +1,86 @@
+import { setImmediate } from 'node:timers/promises'
+import { sql } from 'kysely'
+import { ActaError } from '../base/errors.ts'
+import { stringifyJson } from '../base/json.ts'
+import type { Database } from '../db/database.ts'
+import { isUnavailable } from '../db/faults.ts'
+import type { IdempotencyKeys, NewExecution } from './prepare.ts'
+
+export interface Submitted {
+  execution_id: string
+  created_at: string
+  verdict: 'accepted' | 'replayed' | 'mismatch'
+}
+
+interface Request {
+  json: string
+  keys: IdempotencyKeys | undefined
+  resolve(submitted: Submitted): void
+  reject(error: unknown): void
+}
+
+const mergeLimit = { requests: 500, characters: 8_000_000 }
+const waitingLimit = { requests: 20_000, characters: 64_000_000 }
+/** A larger input would use up a group's time budget. */
+const largeCharacters = 64_000
+
+/** Merges concurrent requests into one transaction. There is no timer: a merge leaves when the last has returned. */
+export class Submitter {
+  readonly #database: Database
+  #waiting: Request[] = []
+  #waitingCharacters = 0
+  #flushing = false
+
+  constructor(database: Database) {
+    this.#database = database
+  }
+
+  /** Resolves once the execution is on disk. */
+  submit(execution: NewExecution, keys: IdempotencyKeys | undefined): Promise<Submitted> {
+    if (this.#waiting.length >= waitingLimit.requests || this.#waitingCharacters >= waitingLimit.characters) {
+      throw new ActaError('unavailable', 'Requests are arriving faster than the database takes them.')
+    }
+    let json = stringifyJson(execution)
+    if (json.length > largeCharacters) json = `${json.slice(0, -1)},"alone":true}`
+    return new Promise((resolve, reject) => {
+      this.#waiting.push({ json, keys, resolve, reject })
+      this.#waitingCharacters += json.length
+      if (!this.#flushing) void this.#flush()
+    })
+  }
+
+  async #flush(): Promise<void> {
+    this.#flushing = true
+    while (this.#waiting.length > 0) {
+      // Lets in the requests that have already reached this turn of the event loop.
+      await setImmediate()
+      await this.#send(this.#takeMerge())
+    }
+    this.#flushing = false
+  }
+
+  #takeMerge(): Request[] {
+    let count = 0
+    let characters = 0
+    for (const { json } of this.#waiting) {
+      if (count === mergeLimit.requests || characters >= mergeLimit.characters) break
+      count++
+      characters += json.length
+    }
+    this.#waitingCharacters -= characters
+    return this.#waiting.splice(0, count)
+  }
+
+  async #send(merge: Request[]): Promise<void> {
+    const items = `[${merge.map(({ json }) => json).join()}]`
+    const keys = JSON.stringify(merge.flatMap(({ keys }, index) => (keys ? { ...keys, n: index + 1 } : [])))
+    try {
+      const rows = await this.#database.asEngine(sql<Submitted>`select * from acta.submit(${items}, ${keys})`)
+      for (const [index, request] of merge.entries()) request.resolve(rows[index] as Submitted)
+    } catch (error) {
+      if (merge.length === 1 || isUnavailable(error)) for (const request of merge) request.reject(error)
+      // One bad request must not fail its neighbours.
+      else for (const request of merge) await this.#send([request])
+    }
+  }
+}

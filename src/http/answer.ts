@@ -1,0 +1,45 @@
+import type { FastifyError, FastifyReply } from 'fastify'
+import { ActaError, problemStatus } from '../base/errors.ts'
+import { stringifyJson } from '../base/json.ts'
+import type { FaultLog } from '../base/log.ts'
+import { problem } from '../base/problem.ts'
+import { ConnectionFault, isUnavailable } from '../db/faults.ts'
+import type { HttpAnswer } from '../identity/operation.ts'
+
+export function send(reply: FastifyReply, { status, body, location }: HttpAnswer): void {
+  if (location) reply.header('location', location)
+  if (status === 401) reply.header('www-authenticate', 'Bearer')
+  if (status === 503) reply.header('retry-after', '1')
+  // A connection that stayed open would hold up the shutdown.
+  if (!reply.server.server.listening) reply.header('connection', 'close')
+  reply
+    .code(status)
+    .header(
+      'content-type',
+      status < 400 ? 'application/json; charset=utf-8' : 'application/problem+json; charset=utf-8',
+    )
+    .send(stringifyJson(body))
+}
+
+export function sendError(reply: FastifyReply, error: unknown, faults: FaultLog): void {
+  const { code, message, errors } = toRefusal(error, faults)
+  const status = problemStatus[code]
+  send(reply, { status, body: problem(status, code, message, { errors }) })
+}
+
+function toRefusal(error: unknown, faults: FaultLog): ActaError {
+  if (error instanceof ActaError) return error
+  if (isUnavailable(error)) {
+    faults.report('The database is unavailable; answering 503', error)
+    const doubt = error instanceof ConnectionFault && error.sent
+    const advice = doubt ? 'The request may have been accepted: repeat it with the same idempotency key.' : 'Try again.'
+    return new ActaError('unavailable', `The database is not answering. ${advice}`)
+  }
+  const { statusCode = 500, message } = error as FastifyError
+  if (statusCode === 413) return new ActaError('body_too_large', 'The body is over the limit of 4 MiB.')
+  if (statusCode === 415)
+    return new ActaError('unsupported_media_type', 'Send the body as Content-Type: application/json.')
+  if (statusCode < 500) return new ActaError('bad_request', message)
+  faults.report('A request failed', error)
+  return new ActaError('internal_error', "Something went wrong. The server's log has the cause.")
+}

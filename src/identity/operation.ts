@@ -1,0 +1,42 @@
+import type { z } from 'zod'
+import type { Caller, Scope } from './caller.ts'
+
+export interface HttpAnswer {
+  status: number
+  body: unknown
+  location?: string
+}
+
+/** Where an operation's input fields travel. Those named in none of `path`, `headers` and `body` are the query. */
+export interface HttpBinding<Input = unknown, Output = unknown> {
+  method: 'GET' | 'POST'
+  path: string
+  /** From input field to header name. */
+  headers?: Record<string, string>
+  /** The input field that is the request's whole body, or `'*'` if the body's fields are the input's. */
+  body?: string
+  /** What each status that carries the output means. The default is 200 alone. */
+  statuses?: Record<number, string>
+  answer?(output: Output, input: Input): HttpAnswer
+}
+
+/** Something that a key can ask for. Its route and its OpenAPI entry are derived from this. */
+export interface Operation<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodType = z.ZodType> {
+  name: string
+  tag: string
+  summary: string
+  description?: string
+  /** Any one of these admits the caller. */
+  scopes: readonly Scope[]
+  input: Input
+  output: Output
+  http: HttpBinding<z.output<Input>, z.output<Output>>
+  run(input: z.output<Input>, caller: Caller): Promise<z.output<Output>>
+}
+
+/** Infers the types of `run` from the schemas. */
+export function operation<Input extends z.ZodObject, Output extends z.ZodType>(
+  declaration: Operation<Input, Output>,
+): Operation {
+  return declaration
+}

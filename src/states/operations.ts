@@ -1,0 +1,100 @@
+import { type ExpressionBuilder, sql } from 'kysely'
+import { z } from 'zod'
+import { ActaError } from '../base/errors.ts'
+import { jsonObject, pageOf, pageSize, text, timestamp, toPage } from '../base/fields.ts'
+import type { Database } from '../db/database.ts'
+import { isoTime } from '../db/iso-time.ts'
+import type { Tables } from '../db/tables.ts'
+import { type Caller, hasScope } from '../identity/caller.ts'
+import { type Operation, operation } from '../identity/operation.ts'
+
+const stateSchema = z
+  .object({
+    state_key: z.string(),
+    state_data: jsonObject,
+    version: z.int(),
+    state_hash: z.string(),
+    updated_at: timestamp,
+  })
+  .meta({ id: 'State' })
+
+const transitionSchema = z
+  .object({
+    state_key: z.string(),
+    version: z.int().describe('The version that this transition made.'),
+    execution_id: z.uuid(),
+    action: z.string(),
+    caller_id: z.string(),
+    from_step: z.string().nullable(),
+    to_step: z.string().nullable(),
+    patch: jsonObject.describe('The top-level fields that it replaced.'),
+    from_hash: z.string().nullable(),
+    to_hash: z.string().describe("SHA-256 of the state's data, as PostgreSQL prints jsonb."),
+    created_at: timestamp,
+  })
+  .meta({ id: 'Transition' })
+
+/** pg gives a bigint as text. */
+const version = sql<number>`version::double precision`.as('version')
+
+async function readState(database: Database, caller: Caller, stateKey: string): Promise<z.infer<typeof stateSchema>> {
+  const movedByCaller = ({ exists, selectFrom }: ExpressionBuilder<Tables, 'acta.agent_states'>) =>
+    exists(
+      selectFrom('acta.state_transitions').where('state_key', '=', stateKey).where('caller_id', '=', caller.agent_id),
+    )
+  const [state] = await database.asTenant(
+    caller.tenant_id,
+    database.kysely
+      .selectFrom('acta.agent_states')
+      .select(['state_key', 'state_data', version, sql<string>`encode(state_hash, 'hex')`.as('state_hash')])
+      .select(isoTime('updated_at').as('updated_at'))
+      .where('state_key', '=', stateKey)
+      .$if(!hasScope(caller, 'read'), (query) => query.where(movedByCaller)),
+  )
+  if (!state) throw new ActaError('not_found', `There is no state "${stateKey}" that this key may see.`)
+  return state
+}
+
+export function stateOperations(database: Database): Operation[] {
+  return [
+    operation({
+      name: 'get_state',
+      tag: 'States',
+      summary: 'Read a state',
+      description: 'Without the read scope, a key sees only the states that its agent has moved.',
+      scopes: ['execute', 'read'],
+      input: z.object({ state_key: text }),
+      output: stateSchema,
+      http: { method: 'GET', path: '/states/:state_key' },
+      run: ({ state_key }, caller) => readState(database, caller, state_key),
+    }),
+    operation({
+      name: 'list_transitions',
+      tag: 'States',
+      summary: "List a state's history, oldest first",
+      scopes: ['execute', 'read'],
+      input: z.object({ state_key: text, limit: pageSize, cursor: z.int().min(0).default(0) }),
+      output: pageOf(transitionSchema),
+      http: { method: 'GET', path: '/states/:state_key/transitions' },
+      async run({ state_key, limit, cursor }, caller) {
+        await readState(database, caller, state_key)
+        const rows = await database.asTenant(
+          caller.tenant_id,
+          database.kysely
+            .selectFrom('acta.state_transitions as transition')
+            .select(['state_key', version, 'execution_id', 'action', 'caller_id', 'from_step', 'to_step', 'patch'])
+            .select([
+              sql<string | null>`encode(from_hash, 'hex')`.as('from_hash'),
+              sql<string>`encode(to_hash, 'hex')`.as('to_hash'),
+              isoTime('created_at').as('created_at'),
+            ])
+            .where('state_key', '=', state_key)
+            .where('version', '>', String(cursor))
+            .orderBy('transition.version')
+            .limit(limit + 1),
+        )
+        return toPage(rows, limit, (transition) => String(transition.version))
+      },
+    }),
+  ]
+}

@@ -1,0 +1,132 @@
+import type pg from 'pg'
+import { ConnectionFault, isConflict, sqlState } from '../db/faults.ts'
+import type { Member } from './member.ts'
+import { type GroupResult, type Limits, runGroup, type Turn } from './run-group.ts'
+import type { RunnerContext } from './runner-context.ts'
+
+/** The timeout is the least that an action may declare, so no member can outlast its own. */
+const limits: Limits = { timeoutMs: 100, budgetMs: 25, lockTimeoutMs: 20 }
+const takeTurnsMs = 3000
+const skipTurnsMs = 5000
+const mostFailuresAlone = 3
+
+/** Runs claimed executions in groups, one group at a time, in the order claimed. */
+export class GroupRunner {
+  readonly #context: RunnerContext
+  readonly #mostMembers: number
+  #waiting: Member[] = []
+  /** Shrinks while groups end early, because each member that is put back is wasted work. */
+  #size: number
+  #failures = 0
+  #takeTurnsUntil = 0
+  #skipTurnsUntil = 0
+
+  constructor(context: RunnerContext, mostMembers: number) {
+    this.#context = context
+    this.#mostMembers = mostMembers
+    this.#size = mostMembers
+  }
+
+  get waiting(): number {
+    return this.#waiting.length
+  }
+
+  add(members: Member[]): void {
+    this.#waiting.push(...members)
+  }
+
+  async releaseWaiting(): Promise<void> {
+    while (this.#waiting.length > 0) await this.#context.leases.release(this.#take(Infinity), 'refund')
+  }
+
+  /** Runs one group, and returns whether that may have made other work ready. Never throws. */
+  async runNext(): Promise<boolean> {
+    const { database, leases, slow } = this.#context
+    const taken = this.#take(this.#size)
+    const members = taken.filter(({ action }) => !slow.has(action))
+    if (members.length < taken.length) {
+      await leases.release(
+        taken.filter((member) => !members.includes(member)),
+        'refund',
+      )
+    }
+    const [first] = members
+    if (!first) return true
+    return leases.during(first.worker_id, async () => {
+      try {
+        return await this.#settle(await runGroup(database, members, limits, this.#turn()))
+      } catch (error) {
+        await this.#recover(members, error)
+        return true
+      }
+    })
+  }
+
+  /** The next members, all of one lease. */
+  #take(most: number): Member[] {
+    const workerId = this.#waiting[0]?.worker_id
+    const end = this.#waiting.findIndex(({ worker_id }, index) => index >= most || worker_id !== workerId)
+    return this.#waiting.splice(0, end < 0 ? most : end)
+  }
+
+  #turn(): Turn {
+    const now = performance.now()
+    if (now < this.#skipTurnsUntil) return 'none'
+    return now < this.#takeTurnsUntil ? 'exclusive' : 'shared'
+  }
+
+  async #settle({ finished, leftover, failure, unaccounted, longest, freedLanes }: GroupResult): Promise<boolean> {
+    const { leases, slow, onFinished } = this.#context
+    onFinished(finished)
+    if (longest.action) slow.ranInGroup(longest.action, longest.ms)
+    this.#failures = 0
+    this.#size = Math.min(this.#mostMembers, 2 * (leftover.length > 0 ? finished + 1 : this.#size))
+
+    // A member that failed after others leads the next group, where it is judged. A blocked one need not try again.
+    const blocked = failure?.state === '55P03'
+    const setback = failure && (blocked || finished === 0) ? leftover.splice(0, 1) : []
+    this.#waiting.unshift(...leftover)
+    if (failure) await leases.release(setback, blocked ? 'isolate' : failure)
+    await leases.release(unaccounted, 'refund')
+    return freedLanes || failure !== undefined
+  }
+
+  /** The group as a whole failed, so no member is charged an attempt. */
+  async #recover(members: Member[], error: unknown): Promise<void> {
+    const { leases, slow, faults, onConnectionFault } = this.#context
+    if (error instanceof ConnectionFault) {
+      faults.report('A group lost its connection', error)
+      onConnectionFault()
+      return leases.release(members, error.sent ? 'isolate' : 'refund')
+    }
+
+    const culprit = sqlState(error) === '57014' ? runningAction(members, error as pg.DatabaseError) : undefined
+    if (culprit) {
+      slow.add(culprit)
+      this.#waiting.unshift(...members.filter(({ action }) => action !== culprit))
+      return leases.release(
+        members.filter(({ action }) => action === culprit),
+        'isolate',
+      )
+    }
+
+    if (isConflict(error)) this.#takeTurnsUntil = performance.now() + takeTurnsMs
+    else if (sqlState(error) === '55P03') this.#skipTurnsUntil = performance.now() + skipTurnsMs
+    else faults.report('A group failed', error)
+
+    // If taking turns does not help, halving the group closes in on the member at fault.
+    this.#failures++
+    if (members.length === 1 && this.#failures >= mostFailuresAlone) {
+      this.#failures = 0
+      return leases.release(members, 'isolate')
+    }
+    if (this.#failures > 1) this.#size = Math.ceil(members.length / 2)
+    this.#waiting.unshift(...members)
+  }
+}
+
+/** A compiled action's function is named `a<action_id>_…`, and an error's context lists the calls in progress. */
+function runningAction(members: Member[], { where = '' }: pg.DatabaseError): string | undefined {
+  const actionId = Number(/acta_actions\."?a(\d+)_/.exec(where)?.[1])
+  return members.find(({ action_id }) => action_id === actionId)?.action
+}

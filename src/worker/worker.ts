@@ -1,0 +1,146 @@
+import type { FaultLog, Logger } from '../base/log.ts'
+import { Loop } from '../base/loop.ts'
+import type { Database } from '../db/database.ts'
+import type { Listener } from '../db/listener.ts'
+import { type Claim, Claimer } from './claim.ts'
+import { GroupRunner } from './group-runner.ts'
+import { Leases } from './lease.ts'
+import { LoneRunner } from './lone-runner.ts'
+import type { RunnerContext } from './runner-context.ts'
+import { SlowActions } from './slow-actions.ts'
+import { Upkeep } from './upkeep.ts'
+
+export interface WorkerOptions {
+  database: Database
+  listener: Listener
+  log: Logger
+  faults: FaultLog
+  groupSize: number
+  slots: number
+}
+
+/** One each for the group, the claim, the heartbeat, the reaper, the vacuum and the listener's probe. */
+export const connectionsBesideSlots = 6
+
+const pollMs = 500
+const pollWithoutListenerMs = 50
+
+/** Claims work as there is room for it, and hands it to the group runner or the lone runner. */
+export class Worker {
+  readonly #options: WorkerOptions
+  readonly #leases: Leases
+  readonly #claimer: Claimer
+  readonly #upkeep: Upkeep
+  readonly #slow = new SlowActions()
+  readonly #groups: GroupRunner
+  readonly #lone: LoneRunner
+  readonly #claiming = new Loop(() => this.#claim())
+  readonly #grouping = new Loop(() => this.#runGroup())
+  #groupRunning = false
+  /** The last claim left work behind. */
+  #backlog = false
+  #claimAfterGroup = false
+
+  constructor(options: WorkerOptions) {
+    const { database, listener, log, faults, groupSize } = options
+    this.#options = options
+    this.#leases = new Leases(database, faults)
+    this.#claimer = new Claimer(database)
+    this.#upkeep = new Upkeep(database, log, faults)
+    const context: RunnerContext = {
+      database,
+      faults,
+      leases: this.#leases,
+      slow: this.#slow,
+      onFinished: (count) => this.#upkeep.countFinished(count),
+      onConnectionFault: () => this.#claimer.beCautious(),
+    }
+    this.#groups = new GroupRunner(context, groupSize)
+    this.#lone = new LoneRunner(context)
+    listener.on('action_queue', () => this.#onNewWork())
+  }
+
+  get healthy(): boolean {
+    return this.#leases.healthy
+  }
+
+  async start(): Promise<void> {
+    await this.#leases.current()
+    for (const part of [this.#leases, this.#upkeep, this.#grouping, this.#claiming]) part.start()
+  }
+
+  /** Leaves nothing `running`: what does not finish within `graceMs` is pending again. */
+  async stop(graceMs: number): Promise<void> {
+    await this.#claiming.stop()
+    await this.#grouping.stop()
+    await this.#groups.releaseWaiting()
+    await this.#lone.stop(graceMs)
+    await this.#upkeep.stop()
+    await this.#leases.stop()
+    await this.#upkeep.reap()
+  }
+
+  /** Work that arrives during a group is claimed after it, all at once: many small claims cost more than they save. */
+  #onNewWork(): void {
+    if (this.#groupRunning) this.#claimAfterGroup = true
+    else this.#claiming.wake()
+  }
+
+  async #claim(): Promise<number> {
+    const { listener, groupSize } = this.#options
+    const restMs = listener.healthy ? pollMs : pollWithoutListenerMs
+    const room = this.#groups.waiting > 0 ? 0 : groupSize
+    if (room === 0) this.#claimAfterGroup = true
+    const claim = await this.#claimUnderLease(room)
+    if (!claim) return pollMs
+
+    for (const member of claim.lone) void this.#lone.run(member).then(() => this.#claiming.wake())
+    this.#backlog = claim.more || (room === 0 && this.#backlog)
+    if (claim.grouped.length > 0) {
+      this.#groups.add(claim.grouped)
+      this.#grouping.wake()
+    } else if (claim.more) return 0
+    // Never zero: a due execution that another worker is releasing would make this spin.
+    return Math.max(1, Math.min(restMs, claim.dueInMs ?? restMs))
+  }
+
+  async #claimUnderLease(groupSize: number): Promise<Claim | undefined> {
+    const { slots, faults } = this.#options
+    let workerId: number | undefined
+    try {
+      workerId = await this.#leases.current()
+      const claim = await this.#claimer.claim(workerId, {
+        groupSize,
+        slots: slots - this.#lone.running,
+        // One action cannot take every slot.
+        slotsPerAction: Math.ceil(slots * 0.75),
+        busy: this.#lone.busy(),
+        slow: this.#slow.list(),
+      })
+      if (claim) return claim
+      this.#claiming.wake()
+    } catch (error) {
+      faults.report('Could not claim', error)
+      this.#claimer.beCautious()
+    }
+    if (workerId !== undefined) this.#leases.retire(workerId)
+    return undefined
+  }
+
+  async #runGroup(): Promise<number> {
+    if (this.#groups.waiting === 0) return pollMs
+    this.#groupRunning = true
+    const group = this.#groups.runNext()
+    // With a backlog, the next group is claimed while this one runs.
+    if (this.#backlog && this.#groups.waiting === 0) this.#claiming.wake()
+    const madeWorkReady = await group
+    this.#groupRunning = false
+
+    this.#claimAfterGroup ||= madeWorkReady
+    if (this.#claimAfterGroup && (this.#groups.waiting === 0 || !this.#backlog)) {
+      this.#claimAfterGroup = false
+      this.#claiming.wake()
+    }
+    return 0
+  }
+}
