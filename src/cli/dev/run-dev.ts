@@ -47,7 +47,7 @@ async function start(dir: string, lifetime: Lifetime): Promise<void> {
   const key = await lifetime.during(devKey(database, join(privateFolder, 'key')))
 
   // A database that the user names may hold actions from elsewhere, so only the private one is pruned.
-  const watcher = await watchProject(dir, () => deployAndReport(database, dir, !givenUrl))
+  const watcher = await watchProject(dir, () => deployAndReport(database, dir, !givenUrl, lifetime.signal))
   lifetime.onStop(watcher.close)
   await lifetime.during(watcher.run())
 
@@ -81,10 +81,12 @@ async function startPrivateDatabase(dir: string, urlFile: string, lifetime: Life
   return cluster.url
 }
 
-async function deployAndReport(database: Database, dir: string, prune: boolean): Promise<void> {
+async function deployAndReport(database: Database, dir: string, prune: boolean, stopping: AbortSignal): Promise<void> {
   try {
     console.log(formatDeployReport(await deploy(database, dir, { prune })))
   } catch (error) {
+    // Stopping the database cuts a deploy short, which is no fault of the project's.
+    if (stopping.aborted) return
     console.error(error instanceof UserError ? error.message : error)
     console.error('Nothing was deployed. Save a file to try again.')
   }
