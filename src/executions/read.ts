@@ -1,5 +1,6 @@
 import { type SelectQueryBuilder, type SqlBool, sql } from 'kysely'
 import { z } from 'zod'
+import { invalidInput } from '../base/errors.ts'
 import { type Page, pageSize, text, toPage } from '../base/fields.ts'
 import { readJson } from '../base/read-json.ts'
 import type { Database } from '../db/database.ts'
@@ -10,7 +11,8 @@ import type { Execution } from './execution.ts'
 
 type Executions = SelectQueryBuilder<Tables, 'acta.action_executions', Execution>
 
-const instant = z.iso.datetime({ offset: true })
+/** PostgreSQL has no year 0, and no offset past 15 hours. */
+const instant = z.iso.datetime({ offset: true }).regex(/^[1-9].*(Z|[+-](0\d|1[0-5]):\d\d)$/)
 
 export const executionFilters = z.object({
   action: text.optional(),
@@ -58,6 +60,14 @@ export function maySee(caller: Caller, execution: Execution): boolean {
   return hasScope(caller, 'read') || execution.caller_id === caller.agent_id
 }
 
+function checkedJson(filter: string): string {
+  try {
+    return JSON.stringify(readJson(Buffer.from(filter)))
+  } catch (error) {
+    throw invalidInput([{ path: 'input', message: (error as Error).message.replace('The body', 'This') }])
+  }
+}
+
 /** Newest first. */
 export async function listExecutions(
   database: Database,
@@ -86,7 +96,7 @@ export async function listExecutions(
     query = query.where(sql<SqlBool>`
       created_at < ${created_before} and execution_id <= (select rpad(acta.id_prefix(${created_before}), 32, 'f')::uuid)`)
   }
-  if (input) query = query.where(sql<SqlBool>`input @> ${JSON.stringify(readJson(Buffer.from(input)))}`)
+  if (input) query = query.where(sql<SqlBool>`input @> ${checkedJson(input)}`)
   if (cursor) query = query.where('execution_id', '<', cursor)
   return toPage(await database.asTenant(caller.tenant_id, query), limit, (execution) => execution.execution_id)
 }

@@ -24,6 +24,9 @@ export function send(reply: FastifyReply, { status, body, location }: HttpAnswer
 export function sendError(reply: FastifyReply, error: unknown, faults: FaultLog): void {
   const { code, message, errors } = toRefusal(error, faults)
   const status = problemStatus[code]
+  // Fastify would close the connection, and a client that is still sending then sees a broken pipe and no answer.
+  // Left open, Node discards the rest of the body.
+  reply.removeHeader('connection')
   send(reply, { status, body: problem(status, code, message, { errors }) })
 }
 

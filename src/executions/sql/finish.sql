@@ -8,6 +8,7 @@ declare
   v_logged integer;
   v_unused text;
 begin
+  v_unused := acta.require_flush();
   insert into acta.execution_log select * from unnest(p_finished);
   get diagnostics v_logged = row_count;
   if v_logged <> cardinality(p_finished) then
@@ -31,6 +32,5 @@ begin
     insert into acta.lane_checks values (v_lanes);
   end if;
   notify action_finished;
-  v_unused := acta.require_flush();
 end
 $$;
