@@ -55,7 +55,8 @@ create index execution_log_trace on acta.execution_log (tenant_id, trace_id) whe
 -- Lanes whose head may have changed. Whoever finishes a head, or queues behind one, adds a row in the same
 -- transaction. The later of the two commits is then followed by a check that sees both.
 create table acta.lane_checks (lanes bigint[] not null) with (vacuum_truncate = false);
-alter table acta.lane_checks alter lanes set storage external;
+-- Without a replica identity, a publication of all tables would make every delete fail.
+alter table acta.lane_checks replica identity full, alter lanes set storage external;
 
 create table acta.idempotency_keys (
   tenant_id text collate "C" not null,

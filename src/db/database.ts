@@ -1,6 +1,7 @@
-import { type Compilable, type CompiledQuery, Kysely, PostgresDialect, type RawBuilder } from 'kysely'
+import { type Compilable, Kysely, PostgresDialect, type RawBuilder } from 'kysely'
 import pg from 'pg'
 import { ConnectionFault, endsConnection } from './faults.ts'
+import { runInOneTrip } from './one-trip-transaction.ts'
 import { createPool } from './pool.ts'
 import type { Roles } from './roles.ts'
 import type { Tables } from './tables.ts'
@@ -10,7 +11,7 @@ export type Query<Row> = Compilable<Row> | RawBuilder<Row>
 export interface TransactionOptions {
   mode?: 'read committed' | 'serializable' | 'serializable read only'
   /** Acta's own statements, run first as the connecting user. They must take no snapshot. */
-  setup?: string
+  setup?: string[]
   /** How long the statement may run. */
   timeoutMs?: number
   /** How long `setup` may wait. */
@@ -50,7 +51,7 @@ export class Database {
   }
 
   asTenant<Row>(tenantId: string, query: Query<Row>): Promise<Row[]> {
-    return this.#transact('tenant_role', query, { setup: `set local acta.tenant_id = ${pg.escapeLiteral(tenantId)}` })
+    return this.#transact('tenant_role', query, { setup: [`set local acta.tenant_id = ${pg.escapeLiteral(tenantId)}`] })
   }
 
   /** Runs a statement that only the tables' owner may, outside any transaction. */
@@ -63,14 +64,17 @@ export class Database {
   }
 
   #transact<Row>(role: keyof Roles, query: Query<Row>, options: TransactionOptions): Promise<Row[]> {
-    const { mode = 'read committed', setup = '', timeoutMs = this.#timeoutMs, setupMs = 0 } = options
+    const { mode = 'read committed', setup = [], timeoutMs = this.#timeoutMs, setupMs = 0 } = options
     const compiled = (query as RawBuilder<Row>).compile(this.kysely)
     return this.#withConnection(setupMs + timeoutMs, async (client) => {
       this.#roles ??= (await client.query<Roles>('select * from acta.installation')).rows[0] as Roles
-      const begin = `begin isolation level ${mode}; ${setup}; set local statement_timeout = ${timeoutMs};
-        set local idle_in_transaction_session_timeout = ${silenceMs};
-        set local role ${pg.escapeIdentifier(this.#roles[role])}`
-      return pipeline<Row>(client, begin, compiled)
+      const opening = [
+        `begin isolation level ${mode}`,
+        ...setup,
+        `set local statement_timeout = ${timeoutMs}`,
+        `set local role ${pg.escapeIdentifier(this.#roles[role])}`,
+      ]
+      return runInOneTrip<Row>(client, opening, compiled)
     })
   }
 
@@ -84,27 +88,19 @@ export class Database {
     try {
       return await use(client)
     } catch (error) {
-      broken = endsConnection(error)
-      throw broken ? new ConnectionFault(error, true) : error
+      const lost = endsConnection(error)
+      broken =
+        lost ||
+        (await client.query('rollback').then(
+          () => false,
+          () => true,
+        ))
+      throw lost ? new ConnectionFault(error, true) : error
     } finally {
       clearTimeout(deadline)
       client.release(broken)
     }
   }
-}
-
-/** COMMIT leaves in the same write as the statement, so a frozen process holds no locks. After an error it rolls back. */
-async function pipeline<Row>(client: pg.PoolClient, begin: string, { sql, parameters }: CompiledQuery): Promise<Row[]> {
-  const { stream } = client.connection
-  stream.cork()
-  const replies = [client.query(begin), client.query(sql, [...parameters]), client.query('commit')] as const
-  stream.uncork()
-  // Rows can arrive before a commit that fails, so nothing is returned until all three have answered.
-  await Promise.allSettled(replies)
-  await replies[0]
-  const { rows } = await replies[1]
-  await replies[2]
-  return rows
 }
 
 export function openDatabase(options: DatabaseOptions): Database {

@@ -31,14 +31,16 @@ export function migrate({ kysely }: Database): Promise<string[]> {
 
 /** Creates the schema and the roles on the first run. */
 async function install(trx: Transaction): Promise<Roles> {
-  const { rows } = await sql<{ database: string; installed: boolean; version: number; encoding: string }>`
-    select current_database() as database, to_regclass('acta.installation') is not null as installed,
+  const { rows } = await sql<{ database: string; installed: boolean; version: number; encoding: string; user: string }>`
+    select current_database() as database, current_user as user, to_regclass('acta.installation') is not null as installed,
       current_setting('server_version_num')::integer / 10000 as version, getdatabaseencoding() as encoding`.execute(trx)
-  const { database, installed, version, encoding } = rows[0] as (typeof rows)[number]
+  const { database, installed, version, encoding, user } = rows[0] as (typeof rows)[number]
   if (version < 15) throw new UserError(`Acta needs PostgreSQL 15 or later, and this server is ${version}.`)
   if (encoding !== 'UTF8') throw new UserError(`Acta needs a UTF8 database, and "${database}" is ${encoding}.`)
   if (installed) return readRoles(trx)
 
+  // Once schema acta exists, "$user" in the search path would put that user's own new tables there.
+  if (user === 'acta') await pinSearchPath(trx, database)
   const roles = roleNames(database)
   try {
     await sql`create schema if not exists acta`.execute(trx)
@@ -49,12 +51,20 @@ async function install(trx: Transaction): Promise<Roles> {
   }
   await sql`
     create table acta.installation (
-      tenant_role text not null, engine_role text not null, action_role text not null, schema_hash text
+      tenant_role text primary key, engine_role text not null, action_role text not null, schema_hash text
     )`.execute(trx)
   await sql`insert into acta.installation values (${roles.tenant_role}, ${roles.engine_role}, ${roles.action_role})`.execute(
     trx,
   )
   return roles
+}
+
+async function pinSearchPath(trx: Transaction, database: string): Promise<void> {
+  await sql`select set_config('search_path', coalesce(string_agg(quote_ident(name), ', '), 'public'), false)
+    from unnest(current_schemas(false)) name where name <> 'acta'`.execute(trx)
+  await sql`alter role current_user in database ${sql.raw(pg.escapeIdentifier(database))} set search_path from current`.execute(
+    trx,
+  )
 }
 
 /** A role outlives a dropped database, so one may be there already. */

@@ -18,7 +18,7 @@ export function clientConfig(url: string): pg.ClientConfig {
 
 export function createPool(url: string, size: number): pg.Pool {
   // Connections are kept for long, because a new one must compile every function and plan again.
-  const pool = new pg.Pool({ ...clientConfig(url), max: size, idleTimeoutMillis: 300_000, pipeline: true })
+  const pool = new pg.Pool({ ...clientConfig(url), max: size, idleTimeoutMillis: 300_000 })
   // A broken connection also fails its queries, which is where it is handled. Unheard, the event ends the process.
   pool.on('error', () => {})
   pool.on('connect', (client) => client.on('error', () => {}))

@@ -65,7 +65,7 @@ export class Claimer {
     const [result] = await this.#database.asEngine(
       sql<ClaimResult>`
         select * from acta.claim(${worker_id}, ${groupSize}, ${slots}, ${slotsPerAction}, ${busy}, ${slow}, ${this.#cursors})`,
-      { setup: `set local synchronous_commit = ${flush}` },
+      { setup: [`set local synchronous_commit = ${flush}`] },
     )
     if (!result?.claimed) return undefined
     this.#cursors = result.cursors

@@ -95,7 +95,7 @@ export class Leases {
       await this.#database.asEngine(
         sql`update acta.workers set expires_at = case when worker_id = any (${unused}) then now() else ${expiry} end
           where worker_id = any (${leases})`,
-        { setup: 'set local synchronous_commit = off', timeoutMs: heartbeatMs },
+        { setup: ['set local synchronous_commit = off'], timeoutMs: heartbeatMs },
       )
       for (const workerId of unused) if (this.#runs.get(workerId) === 0) this.#runs.delete(workerId)
       this.#renewed = true

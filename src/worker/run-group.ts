@@ -9,7 +9,7 @@ const turns: Record<Turn, { lock: string; waitMs: number }> = {
   shared: { lock: 'lock table acta.group_turn in row share mode', waitMs: 1000 },
   exclusive: { lock: 'lock table acta.group_turn in exclusive mode', waitMs: 1000 },
   lone: { lock: 'lock table acta.lone_turn in exclusive mode', waitMs: 5000 },
-  none: { lock: '', waitMs: 1000 },
+  none: { lock: '', waitMs: 0 },
 }
 
 export interface Limits {
@@ -64,7 +64,7 @@ export async function runGroup(
       ${members[0]?.worker_id}, ${rows}, ${ids}, ${attempts}, ${limits.budgetMs}, ${limits.lockTimeoutMs})`,
     {
       mode: 'serializable',
-      setup: `set local lock_timeout = ${waitMs}; ${lock}`,
+      setup: lock ? [`set local lock_timeout = ${waitMs}`, lock] : [],
       setupMs: waitMs,
       timeoutMs: limits.timeoutMs,
     },

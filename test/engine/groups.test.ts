@@ -33,7 +33,7 @@ async function drain(calls, groupSize) {
 
 describe('a group behaves like its members run one at a time', () => {
   const movement = fc.record({ account_id: fc.integer({ min: 1, max: 3 }), amount: fc.integer({ min: 1, max: 60 }) })
-  // An order key lets later work pass its blocked successor, so each counter is moved at most once a mix.
+  // None has an order key: later work may pass a key's blocked successor, so the order would differ.
   const call = fc.oneof(
     { weight: 6, arbitrary: fc.tuple(fc.constantFrom('deposit', 'withdraw', 'overdraw'), movement) },
     {
@@ -81,7 +81,7 @@ describe('a group behaves like its members run one at a time', () => {
     await fc.assert(
       fc.asyncProperty(fc.array(call, { minLength: 20, maxLength: 50 }), async (calls) => {
         const alone = await play(calls, 1)
-        const grouped = await play(calls, 64)
+        const grouped = await play(calls, 256)
         fc.pre(alone.inOrder && grouped.inOrder)
         expect(alone.transactions).toBe(calls.length)
         expect(grouped.result).toEqual(alone.result)

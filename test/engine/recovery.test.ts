@@ -1,3 +1,4 @@
+import pg from 'pg'
 import { afterEach, beforeEach, describe, expect, test } from 'vitest'
 import { eventually, openBank, outcomeOf, tally, times } from '../support/bank.ts'
 import { createClient } from '../support/client.ts'
@@ -139,6 +140,15 @@ describe('G1: an accepted execution reaches exactly one final status', () => {
     expect(tally(outcomes.map(outcomeOf))).toEqual({ success: 500 })
     expect(await bank.balance(account_id)).toBe(500)
   })
+})
+
+test('a publication of all tables does not stop the queue', async () => {
+  const admin = new pg.Client(bank.superuserUrl)
+  await admin.connect()
+  await admin.query('create publication everything for all tables')
+  await admin.end()
+  await bank.startWorker()
+  expect(tally((await times(3, () => bank.run('count', { counter: 'c' }))).map(outcomeOf))).toEqual({ success: 3 })
 })
 
 describe('G4: no outcome is reported before it is flushed', () => {

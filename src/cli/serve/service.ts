@@ -28,6 +28,7 @@ export async function runService(
   const faults = new FaultLog(log)
   const stopRequested = new Promise<void>((resolve) => {
     for (const event of ['SIGTERM', 'SIGINT', 'disconnect']) process.on(event, () => resolve())
+    if (process.send && !process.connected) resolve()
   })
   if (config.DATABASE_DIRECT_URL) {
     const direct = openDatabase({ url: config.DATABASE_DIRECT_URL })

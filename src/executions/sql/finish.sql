@@ -1,5 +1,6 @@
 -- Logs executions that the caller has deleted from the queue and given a final status, and tells whoever waits.
-create or replace function acta.finish(p_finished acta.execution_queue[]) returns void
+-- Returns whether any of them headed a lane.
+create or replace function acta.finish(p_finished acta.execution_queue[]) returns boolean
 language plpgsql as $$
 declare
   e acta.execution_queue;
@@ -32,5 +33,6 @@ begin
     insert into acta.lane_checks values (v_lanes);
   end if;
   notify action_finished;
+  return v_lanes is not null;
 end
 $$;

@@ -2,14 +2,12 @@
 create or replace function acta.look(p_execution jsonb, p_check_only boolean, out output jsonb, out error jsonb)
 language plpgsql as $$
 declare
-  v_result acta_actions.result;
+  v_result record;
   v_detail text;
 begin
   v_result := acta.perform(jsonb_populate_record(null::acta.execution_queue, p_execution), p_check_only);
   output := v_result.output;
-  if v_result.refused is not null then
-    error := acta.describe_refusal(v_result.refused, v_result.message);
-  end if;
+  error := v_result.error;
 exception
   when serialization_failure or deadlock_detected then
     raise;

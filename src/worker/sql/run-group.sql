@@ -8,34 +8,66 @@ language plpgsql as $$
 declare
   v_members constant acta.execution_queue[] := acta.take_members(p_worker_id, p_rows, p_ids, p_attempts);
   v_finished acta.execution_queue[] := '{}';
+  v_transitions acta.state_transitions[] := '{}';
+  v_transition acta.state_transitions;
   v_clock timestamptz := clock_timestamp();
-  v_deadline constant timestamptz := v_clock + p_budget_ms * interval '1 ms';
+  v_deadline timestamptz := v_clock + p_budget_ms * interval '1 ms';
   v_lock_timeout constant text := p_lock_timeout_ms;
+  -- Errors are rare, so members share a savepoint until there is one.
+  v_stride integer := 1000;
+  v_saved integer;
+  v_saved_transitions integer;
   v_longest interval := '0';
   e acta.execution_queue;
-  v_result acta_actions.result;
+  v_result record;
   v_detail text;
   v_constraint text;
   v_unused text;
 begin
   finished := 0;
   freed_lanes := false;
-  foreach e in array v_members loop
+  -- More than 64 savepoints would overflow PostgreSQL's subtransaction cache, which slows every other session.
+  for savepoints in 1..60 loop
+    v_saved := finished;
+    v_saved_transitions := cardinality(v_transitions);
     begin
-      v_unused := set_config('lock_timeout', v_lock_timeout, true);
-      v_result := acta.perform(e, false);
-      if v_result.refused is null then
-        e.status := 'success';
+      for i in finished + 1 .. least(finished + v_stride, cardinality(v_members)) loop
+        e := v_members[i];
+        e.started_at := v_clock;
+        v_unused := set_config('lock_timeout', v_lock_timeout, true);
+        v_result := acta.perform(e, false);
         e.output := v_result.output;
-        e.state_key := coalesce(e.state_key, v_result.state_key);
-      else
-        e.status := 'failed';
-        e.error := acta.describe_refusal(v_result.refused, v_result.message);
-      end if;
+        e.error := v_result.error;
+        e.status := case when e.error is null then 'success' else 'failed' end;
+        v_transition := v_result.transition;
+        if v_transition.version is not null then
+          e.state_key := v_transition.state_key;
+          v_transitions := v_transitions || v_transition;
+        end if;
+        v_clock := clock_timestamp();
+        e.finished_at := v_clock;
+        finished := i;
+        v_finished[i] := e;
+        if v_clock - e.started_at > v_longest then
+          v_longest := v_clock - e.started_at;
+          longest_action := e.action;
+        end if;
+        exit when v_clock > v_deadline;
+      end loop;
     exception
       when serialization_failure or deadlock_detected then
         raise; -- the whole transaction may be doomed
       when others or assert_failure then
+        v_stride := 1;
+        v_clock := clock_timestamp();
+        if finished > v_saved then
+          -- The error undid the members that shared its savepoint. They run again, each under its own.
+          finished := v_saved;
+          v_finished := v_finished[:v_saved];
+          v_transitions := v_transitions[:v_saved_transitions];
+          v_deadline := v_clock + p_budget_ms * interval '1 ms';
+          continue;
+        end if;
         -- A constraint, for one, may fail only because members share now(). Such an error counts only for a group's
         -- first member, which runs exactly as it would alone.
         if acta.is_transient(sqlstate) or (finished > 0 and sqlstate !~ '^(AC|P0|22)') then
@@ -46,19 +78,11 @@ begin
         get stacked diagnostics v_detail = pg_exception_detail, v_constraint = constraint_name;
         e.status := 'failed';
         e.error := acta.describe_error(sqlstate, sqlerrm, v_detail, v_constraint);
+        e.finished_at := v_clock;
+        finished := finished + 1;
+        v_finished[finished] := e;
     end;
-
-    e.started_at := v_clock;
-    v_clock := clock_timestamp();
-    e.finished_at := v_clock;
-    finished := finished + 1;
-    v_finished[finished] := e;
-    freed_lanes := freed_lanes or e.lane is not null;
-    if v_clock - e.started_at > v_longest then
-      v_longest := v_clock - e.started_at;
-      longest_action := e.action;
-    end if;
-    exit when v_clock > v_deadline;
+    exit when finished = cardinality(v_members) or v_clock > v_deadline;
   end loop;
 
   longest_ms := date_part('epoch', v_longest) * 1000;
@@ -69,8 +93,11 @@ begin
     )
     select json_agg(json_build_array(execution_id, ctid)) into leftover from put_back;
   end if;
+  if cardinality(v_transitions) > 0 then
+    insert into acta.state_transitions select * from unnest(v_transitions);
+  end if;
   if finished > 0 then
-    perform acta.finish(v_finished);
+    freed_lanes := acta.finish(v_finished);
   end if;
 end
 $$;

@@ -5,16 +5,17 @@ create or replace function acta.take_members(p_worker_id integer, p_rows tid[], 
 returns acta.execution_queue[]
 language plpgsql
 set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bitmapscan = off
-set enable_indexscan = off set jit = off
+set enable_indexscan = off set enable_hashjoin = off set enable_mergejoin = off set jit = off
 as $$
 declare
   v_members acta.execution_queue[];
 begin
   with taken as (
     delete from acta.execution_queue queue
-    where ctid = any (p_rows) and worker_id = p_worker_id and status = 'running'
-      and execution_id = p_ids[array_position(p_rows, ctid)] and attempts = p_attempts[array_position(p_rows, ctid)]
-    returning queue, array_position(p_rows, ctid) as position
+    using unnest(p_rows, p_ids, p_attempts) with ordinality member (row_id, execution_id, attempts, position)
+    where queue.ctid = member.row_id and queue.execution_id = member.execution_id and queue.attempts = member.attempts
+      and queue.worker_id = p_worker_id and queue.status = 'running'
+    returning queue, member.position
   )
   select array_agg(queue order by position) into v_members from taken;
   return coalesce(v_members, '{}');
