@@ -34,10 +34,6 @@ export async function applySchema(url: string, dir: string): Promise<string | un
     const statements = await splitSchema(path, text)
     if (statements.length === 0) return undefined
     await client.query('insert into acta_project.applied_schema values ($1)', [hash])
-    // The default path starts with "$user", so the tables of a user named acta would land in Acta's own schema.
-    await client.query(`
-      select set_config('search_path', coalesce(string_agg(quote_ident(name), ', '), ''), true)
-      from unnest(current_schemas(false)) as name where name <> 'acta' having current_schema() = 'acta'`)
     for (const statement of statements) await client.query(statement.text).catch(explain(path, statement))
     await client.query('commit').catch(explain(path))
     return `Applied ${path}.`
