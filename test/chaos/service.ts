@@ -1,0 +1,53 @@
+import { appendFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { startService } from '../support/processes.ts'
+
+/** Standard input closes however the run ends, even by SIGKILL. */
+const endWithParent = ['--import', 'data:text/javascript,process.stdin.on("end",()=>process.exit(1)).resume()']
+
+/** An API or a worker, which reaches the database through a proxy of its own. */
+export class Service {
+  /** An API's address, while it runs. */
+  url
+  /** The last words of each process that ended without being killed. */
+  deaths = []
+  #process
+
+  constructor({ name, command, proxy, dir, signal }) {
+    Object.assign(this, { name, command, proxy, dir, signal })
+  }
+
+  /** Tries again as a supervisor would, since a process does not start while the database is down. */
+  async start() {
+    while (!this.#process) {
+      this.signal.throwIfAborted()
+      this.#process = await startService(this.command, { DATABASE_URL: this.proxy.url }, endWithParent).catch((error) =>
+        sleep(500, void this.#keepLog([error.message])),
+      )
+    }
+    const started = this.#process
+    this.url = started.url
+    started.exited.then(() => {
+      this.#keepLog(started.lines)
+      if (this.#process !== started) return
+      this.url = undefined
+      this.deaths.push(`${this.name} ended by itself: ${started.lines.slice(-10).join('\n')}`)
+    })
+  }
+
+  send(signal) {
+    this.#process.signal(signal)
+  }
+
+  async kill() {
+    const running = this.#process
+    this.#process = undefined
+    this.url = undefined
+    await running?.stop('SIGKILL')
+  }
+
+  #keepLog(lines) {
+    appendFileSync(join(this.dir, `${this.name}.log`), `${lines.join('\n')}\n`)
+  }
+}
