@@ -49,7 +49,7 @@ describe('in a callback', () => {
     ['return RATES[input.kind]', 'case'],
     ["return ['a', 'b'].includes(input.kind)", 'in (…)'],
     ['return sql`select * from ${sql.table(input.kind)}`', 'step.if'],
-    ["db.selectFrom('t').$if(input.all, (q) => q)", 'step.if'],
+    ["return db.selectFrom('t').$if(input.all, (q) => q)", 'step.if'],
     ["const { note = 'none' } = input", 'coalesce'],
     ['const { a: { b } } = input; const c = b; if (c) {}', 'step.if'],
     ['const { a, ...rest } = input; if (rest.b) {}', 'step.if'],
@@ -59,7 +59,7 @@ describe('in a callback', () => {
     ['let row; row = step.one(sql`select 1`); if (row.id) {}', 'step.if'],
     ['const box = { gift: input.gift }; if (box.gift) {}', 'step.if'],
     ['step.if(input.a, () => { if (input.b) {} })', 'step.if'],
-    ["db.selectFrom('t').where((eb) => (input.a ? eb.and([]) : eb.or([])))", 'step.if'],
+    ["return db.selectFrom('t').where((eb) => (input.a ? eb.and([]) : eb.or([])))", 'step.if'],
     ["for (const key of ['a', 'b']) if (input[key]) {}", 'step.if'],
     ['Object.entries(input).filter(([, value]) => value !== undefined)', 'Compare in SQL'],
     ['return [input.a, input.b].filter(Boolean)', 'step.if'],
@@ -75,6 +75,15 @@ describe('in a callback', () => {
     ['return new Date(Date.now() + 1000).toISOString()', 'now()'],
     ['return Math.random()', 'random()'],
     ['return globalThis.crypto.randomUUID()', 'gen_random_uuid()'],
+    ['sql`delete from t where id = ${input.id}`; return 1', 'step.run'],
+    ["sql.raw('delete from t')", 'step.run'],
+    ["db.deleteFrom('t').where('id', '=', input.id)", 'step.run'],
+    ["const all = db.deleteFrom('t'); all.where('id', '=', input.id); step.run(all)", 'keep its result'],
+    ['const rows = sql`delete from t`; return 1', 'step.run'],
+    ['FLAG && sql`delete from t`', 'step.run'],
+    ['step.if(input.gift, () => { sql`delete from t` })', 'step.run'],
+    ['TABLES.forEach((name) => sql`delete from ${sql.table(name)}`)', 'step.run'],
+    ['TABLES.map((name) => db.deleteFrom(name))', 'step.run'],
   ])('refuses %s', (body, form) => {
     expect(inEffect(body)).toEqual([at(4, form)])
   })
@@ -87,8 +96,8 @@ describe('in a callback', () => {
     'let row; if (FLAG) row = step.one(sql`select 1`); return row ?? null',
     'const filter = FLAG ? sql`and a = ${input.a}` : undefined; if (filter) {}',
     "return [new Date('2020-01-01'), new Date(2020, 1), Date.UTC(2020), Math.max(1, 2)]",
-    "db.updateTable('t').set({ a: input.a }).where('id', '=', input.id).where((eb) => eb('n', '>', input.n))",
-    "db.selectFrom('t').select(input.a.as('a')).$if(FLAG, (q) => q.limit(input.n))",
+    "return db.updateTable('t').set({ a: input.a }).where('id', '=', input.id).where((eb) => eb('n', '>', input.n))",
+    "return db.selectFrom('t').select(input.a.as('a')).$if(FLAG, (q) => q.limit(input.n))",
     'return sql`select ${input.length} * ${input.box.length}, ${input.map}, ${input.address?.city}, ${input.items[0]}`',
     "return sql`-- the user's order\n select ${input.a} /* it's */, ${input.b} -- don't`",
     "return sql`select '--', ${input.a}, '/*', ${input.b}, 'it''s', ${input.c}, \"it's\", ${input.d}, ''`",
@@ -106,6 +115,11 @@ describe('in a callback', () => {
     'return CASES.map(({ input }) => sql`${input + 1}`)',
     'let a = input.a; a = 5; return a + 1',
     'const loop = (n) => (n > 0 ? loop(n - 1) : input.a); return loop(3)',
+    "let q = db.deleteFrom('t'); if (FLAG) q = q.where('a', '=', 1); FLAG && (q = q.limit(1)); step.run(q)",
+    'const all = [sql`delete from t`]; all.push(sql`delete from u`); all.forEach((q) => step.run(q))',
+    'const q = sql`delete from t`; step.if(input.gift, () => step.run(q))',
+    'const q = FLAG ? sql`select 1` : sql`select 2`; return { q }',
+    "db.deleteFrom('t').$call((q) => step.run(q))",
   ])('accepts %s', (body) => {
     expect(inEffect(body)).toEqual([])
   })
@@ -125,6 +139,7 @@ describe('through the rest of the file', () => {
     ["import { v4 } from 'uuid'", 'return v4()', 4, 'gen_random_uuid()'],
     ["import * as ids from 'nanoid'", 'return ids.nanoid()', 4, 'gen_random_uuid()'],
     ["import { ulid } from 'ulid'; const ID = ulid()", 'return ID', 4, 'gen_random_uuid()'],
+    ['const remove = (id) => sql`delete from t where id = ${id}`', 'remove(input.id)', 4, 'step.run'],
   ])('refuses %s with %s', (above, body, line, form) => {
     expect(inEffect(body, above)).toEqual([at(line, form)])
   })
@@ -133,11 +148,15 @@ describe('through the rest of the file', () => {
     ['const cents = (amount) => amount * 100', 'return sql`${input.a} + ${cents(5)}`'],
     ['const started = Date.now(); console.log(started)', 'return 1'],
     ['const C = { started: Date.now(), limit: 5 }', 'return C.limit'],
-    ['const by = (id, note?) => (note ? sql`${id}, ${note}` : sql`${id}`)', 'by(input.id, input.id); by(input.id)'],
-    ['const by = ({ id, kind = "a" }) => sql`${id}, ${kind}`', 'by({ id: input.id, kind: input.kind })'],
+    [
+      'const by = (id, note?) => (note ? sql`${id}, ${note}` : sql`${id}`)',
+      'return [by(input.id, input.id), by(input.id)]',
+    ],
+    ['const by = ({ id, kind = "a" }) => sql`${id}, ${kind}`', 'return by({ id: input.id, kind: input.kind })'],
     ["import { v5 } from 'uuid'; const ids = [z.uuid(), z.nanoid(), z.ulid()]", "return [v5('a', NS), ids]"],
     ['function other({ input }) { return input ? Date.now() : 0 }', 'return 1'],
     ["import { owns } from './rules.ts'", 'return owns(input.a, caller.agent_id)'],
+    ['const logged = (s, q) => { s.run(q); return q }', 'logged(step, sql`delete from t`)'],
   ])('accepts %s with %s', (above, body) => {
     expect(inEffect(body, above)).toEqual([])
   })
@@ -147,6 +166,7 @@ describe('through the rest of the file', () => {
     'defineAction({ locks({ input: given }) { if (given.a) {} } })',
     'defineAction({ preconditions: ({ input: { a = 1 } }) => ({}) })',
     'defineAction({ state: { to: ({ output }) => (output.ok ? "a" : "b") } })',
+    'defineAction({ locks: () => { sql`select from t for share` } })',
     'defineAction({ state: { set: { at: new Date() } } })',
     'defineAction({ input: z.object({ year: z.int().max(new Date().getFullYear()) }) })',
     'defineAction({ notify: { each: [({ input }) => input.a + 1] } })',
@@ -176,6 +196,8 @@ describe('in a helper module', () => {
     'export const inState = ({ state }) => sql`state = ${state.toUpperCase()}`',
     'import { sql as own } from "kysely"; export const touch = (db) => own`select ${new Date()}`.execute(db)',
     'export const cents = (amount: number) => amount * 100',
+    'export const open = sql`closed_at is null`',
+    'import * as own from "./db.ts"; export async function clear() { await own.sql`delete from t` }',
     'export const copy = ({ input, output }) => (input === output ? Date.now() : `${input}`)',
     'export const by = (note?: Placeholder<string>) => (note ? sql`${note}` : sql`null`)',
     'export class Timer { #at = Date.now(); static of(input) { return input ?? new Timer() } }',

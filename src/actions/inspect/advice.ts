@@ -16,6 +16,8 @@ export const advice = {
 
 export type Misuse = keyof typeof advice
 
+export const useStep =
+  'Hand a statement to a step: step.run(…). A method such as .where() gives a new builder, so keep its result.'
 export const useClock = "Use the database's clock: sql`now()`."
 export const useRandomId = 'Let the database make it: sql`gen_random_uuid()`.'
 export const useRandom = 'Let the database draw it: sql`random()`, or sql`gen_random_uuid()` for an id.'

@@ -34,7 +34,13 @@ export function evaluateCall(run: Interpreter, node: CallExpression | NewExpress
     (callee.kind === 'external' ? callExternal(run, callee.name, call) : undefined)
   if (result) return result
   invokeCallbacks(run, call.values)
-  return derivedFrom([callee, ...call.values])
+  const builds = receiver.kind === 'sql' || (callee.kind === 'external' && known.buildsSql(callee.name))
+  return resultOf([callee, ...call.values], builds && !known.endsBuilding.test(`${method}`))
+}
+
+function resultOf(values: Value[], isSql: boolean): Value {
+  const derived = derivedFrom(values)
+  return isSql && derived.kind === 'unknown' ? { kind: 'sql' } : derived
 }
 
 /** Code that cannot be followed is taken to call the functions that it is handed. */
@@ -84,6 +90,7 @@ function callListMethod(run: Interpreter, items: Value[], method: string, call: 
     return run.invoke(callback, method === 'reduce' ? [unknown, item] : [item])
   })
   if (known.testsItems.test(method)) for (const result of results) run.test(result, call.node, 'branch')
+  if (method === 'forEach') run.unusedSql.leave(list(results), call.node)
   if (method === 'filter') return list([...items])
   return method === 'map' ? list(results) : derivedFrom(results)
 }
@@ -102,5 +109,5 @@ export function evaluateTag(run: Interpreter, { tag, quasi }: TaggedTemplateExpr
     run.findings.frozen(value)
     return unknown
   })
-  return derivedFrom(values)
+  return resultOf(values, isSql && known.buildsSql(tagValue.name))
 }

@@ -1,5 +1,5 @@
 import type { Span } from 'oxc-parser'
-import { advice, type Misuse } from './advice.ts'
+import { advice, type Misuse, useStep } from './advice.ts'
 import { contents, type Value } from './values.ts'
 
 export interface Finding {
@@ -36,6 +36,10 @@ export class Findings {
       const fault = 'runs once, at deploy, so every execution would get the same value.'
       this.add(used ?? part.origin, `${subject} ${fault} ${part.advice}`)
     }
+  }
+
+  unusedSql(node: Span): void {
+    this.add(node, `${this.#quote(node)} builds SQL that is never used, so it would do nothing. ${useStep}`)
   }
 
   add(at: Span, message: string): void {

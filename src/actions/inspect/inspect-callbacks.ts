@@ -22,9 +22,11 @@ export function inspectCallbacks(file: string, source: string): Finding[] {
     for (const definition of run.definitions) inspectDefinition(run, definition)
     run.definitions.clear()
     const [next] = run.unvisited.values()
-    if (!next) return findings.list()
+    if (!next) break
     run.invokeFromOutside(next)
   }
+  run.unusedSql.report(findings)
+  return findings.list()
 }
 
 function inspectDefinition(run: Interpreter, definition: Value): void {

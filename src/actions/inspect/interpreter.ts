@@ -6,6 +6,7 @@ import { guessArguments } from './guess-arguments.ts'
 import { destructure } from './patterns.ts'
 import { Scope } from './scope.ts'
 import { executeBlock } from './statements.ts'
+import { UnusedSql } from './unused-sql.ts'
 import { type Closure, contents, derivedFrom, either, list, memberOf, unknown, type Value } from './values.ts'
 
 const logicalMisuses: Record<string, Misuse> = { '&&': 'branch', '||': 'or', '??': 'fallback' }
@@ -17,6 +18,7 @@ export class Interpreter {
   readonly definitions = new Set<Value>()
   /** Functions that have been made, and whose bodies have not been followed yet. */
   readonly unvisited = new Map<Node, Closure>()
+  readonly unusedSql = new UnusedSql()
   readonly #visited = new Set<Node>()
   readonly #running = new Set<Node>()
   #inCallback = false
@@ -102,8 +104,11 @@ export class Interpreter {
 
   #evaluate(node: Node, scope: Scope): Value {
     switch (node.type) {
-      case 'Identifier':
-        return scope.get(node.name)
+      case 'Identifier': {
+        const value = scope.get(node.name)
+        this.unusedSql.read(value)
+        return value
+      }
       case 'MemberExpression':
         return memberOf(this.evaluate(node.object, scope), this.keyOf(node.property, node.computed, scope))
       case 'ChainExpression':

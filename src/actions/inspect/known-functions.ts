@@ -38,6 +38,10 @@ export function methodArgumentMisuse(method: string | undefined): Misuse | undef
 }
 
 export const isSqlTag = (name: string): boolean => /(^|\.)sql$/.test(name)
+/** Another library's tag of that name may well run its statement. */
+export const buildsSql = (name: string): boolean => /^((acta-server|kysely)\.sql(\.\w+)?|#db\..+)$/.test(name)
+/** Of a builder's methods, those that may do more than give another builder. */
+export const endsBuilding = /^(execute\w*|stream|explain|compile|toOperationNode|\$call)$/
 export const isDefineAction = (name: string): boolean => /(^|\.)defineAction$/.test(name)
 export const givesPlaceholder = (name: string): boolean => /^#step\.(one|maybe|many|if)$/.test(name)
 

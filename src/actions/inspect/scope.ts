@@ -26,6 +26,10 @@ export class Scope {
     else this.#parent?.assign(name, value, isSure && this.#kind === 'block')
   }
 
+  get isModule(): boolean {
+    return !this.#parent
+  }
+
   get enclosingFunction(): Scope {
     return this.#kind === 'function' || !this.#parent ? this : this.#parent.enclosingFunction
   }

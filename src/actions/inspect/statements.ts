@@ -91,6 +91,11 @@ function execute(run: Interpreter, node: Node, scope: Scope, returned: Value[]):
       }
       branch(node.finalizer)
       break
+    case 'ExpressionStatement': {
+      const value = run.evaluate(node.expression, scope)
+      if (!assigns(node.expression)) run.unusedSql.leave(value, node.expression)
+      break
+    }
     case 'LabeledStatement':
       execute(run, node.body, scope, returned)
       break
@@ -102,6 +107,16 @@ function execute(run: Interpreter, node: Node, scope: Scope, returned: Value[]):
 function declare(run: Interpreter, node: VariableDeclaration, scope: Scope, given: Value = unknown): void {
   const owner = node.kind === 'var' ? scope.enclosingFunction : scope
   for (const { id, init } of node.declarations) {
-    destructure(run, id, init ? run.evaluate(init, scope) : given, scope, (name, value) => owner.declare(name, value))
+    const value = init ? run.evaluate(init, scope) : given
+    destructure(run, id, value, scope, (name, part) => owner.declare(name, part))
+    // Another file may read a module's constant, and a variable may be given another value first.
+    if (init && node.kind === 'const' && id.type === 'Identifier' && !scope.isModule) run.unusedSql.leave(value, init)
   }
+}
+
+/** Also in `FLAG && (query = …)`. */
+function assigns(node: Node): boolean {
+  if (node.type === 'LogicalExpression') return assigns(node.right)
+  if (node.type === 'ConditionalExpression') return assigns(node.consequent) || assigns(node.alternate)
+  return node.type === 'AssignmentExpression'
 }

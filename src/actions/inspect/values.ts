@@ -8,6 +8,8 @@ export type Value =
   | { kind: 'placeholder'; mayBeAbsent?: true }
   /** Made from the clock or by chance, at `origin`. */
   | { kind: 'frozen'; origin: Node; advice: string }
+  /** From the `sql` tag or the `db` builder. */
+  | { kind: 'sql' }
   | { kind: 'object'; fields: Map<string, Value> }
   /** `items` stand for all that it may hold, and are in order only as far as the source shows. */
   | { kind: 'list'; items: Value[] }
@@ -30,7 +32,7 @@ export const contextFields: ReadonlyMap<string, Value> = new Map([
   ...['input', 'loaded', 'state', 'caller', 'execution', 'output'].map((name) => [name, placeholder] as const),
   ['step', external('#step')],
   ['query', external('#step')],
-  ['db', unknown],
+  ['db', external('#db')],
 ])
 
 /** What a callback is handed. */
@@ -59,7 +61,7 @@ export function either(values: Value[]): Value {
   const [first = unknown] = values
   if (values.every((value) => value === first)) return first
   if (values.some(({ kind }) => kind === 'placeholder')) return { kind: 'placeholder', mayBeAbsent: true }
-  return values.find(({ kind }) => kind === 'frozen') ?? unknown
+  return values.find(({ kind }) => kind === 'frozen') ?? values.find(({ kind }) => kind === 'sql') ?? unknown
 }
 
 /** These values and all that they hold. */
