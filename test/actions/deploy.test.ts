@@ -168,3 +168,15 @@ test('dispatch reaches each of many actions', async () => {
   await project.deploy(project.write({ 'actions/a.ts': `${header}export default [${actions}]` }))
   for (const n of numbers) expect((await project.call(`many-${n}`)).output).toBe(n)
 })
+
+test.each(['text', 'uuid', 'integer'])('a policy may read the caller as %s', async (type) => {
+  await project.query(`
+    create table by_${type} (tenant ${type}, agent ${type});
+    alter table by_${type} enable row level security;
+    create policy own on by_${type} using (
+      tenant = current_setting('app.tenant_id')::${type} and agent = current_setting('app.agent_id')::${type})`)
+  const dir = project.write({
+    'actions/a.ts': `${header}export default ${action(`by-${type}`, `effect: ({ step }) => step.many(sql\`select tenant from by_${type}\`)`)}`,
+  })
+  expect(statusOf(await project.deploy(dir), `by-${type}`)).toMatchObject({ status: 'created' })
+})

@@ -48,6 +48,8 @@ async function deployLoaded(
     // A plan for the NULLs that the check passes would leave out parts of a statement.
     'set local plan_cache_mode = force_generic_plan',
     'set local check_function_bodies = on',
+    // Planning evaluates the settings that a policy reads, casts included. This value is a valid uuid and integer too.
+    ...['tenant_id', 'agent_id'].map((name) => `set local app.${name} = '${'0'.repeat(32)}'`),
   )
   const roles = await readRoles(trx)
   const privileges = new Privileges(trx, roles.action_role)
