@@ -8,18 +8,26 @@ import { send } from './answer.ts'
 import { type OpenApiDocument, withActionPaths } from './openapi.ts'
 import { namedSchemas } from './route-schema.ts'
 
-/** Runs in the browser. The page starts with the public document, and fetches the key's own once one is entered. */
-const loadActionsOnAuthorize = `
-  addEventListener('load', () => {
-    let shown
-    setInterval(async () => {
-      const key = window.ui?.authSelectors.authorized().getIn(['key', 'value'])
-      if (key === shown) return
-      shown = key
-      const response = await fetch(key ? '/openapi.json' : '/docs/json', { headers: key ? { authorization: 'Bearer ' + key } : {} })
-      if (response.ok) window.ui.specActions.updateSpec(await response.text())
-    }, 200)
-  })`
+interface SwaggerUi {
+  authSelectors: { authorized(): { getIn(path: string[]): string | undefined } }
+  specActions: { updateSpec(document: string): void }
+}
+
+/**
+ * A Swagger UI plugin. The page starts with the public document, and fetches the key's own once one is entered.
+ * Its source is sent to the browser, so it can use nothing else in this file.
+ */
+function showActionsOfKey({ getSystem }: { getSystem(): SwaggerUi }): object {
+  const currentKey = (): string | undefined => getSystem().authSelectors.authorized().getIn(['key', 'value'])
+  const thenReload = (change: (payload: unknown) => void) => async (payload: unknown) => {
+    change(payload)
+    const key = currentKey()
+    const own = key ? await fetch('/openapi.json', { headers: { authorization: `Bearer ${key}` } }) : undefined
+    const document = await (own?.ok ? own : await fetch('/docs/json')).text()
+    if (key === currentKey()) getSystem().specActions.updateSpec(document)
+  }
+  return { statePlugins: { auth: { wrapActions: { authorize: thenReload, logout: thenReload } } } }
+}
 
 /** Must come before the routes that it describes. */
 export async function addDocs(
@@ -47,8 +55,8 @@ export async function addDocs(
   await app.register(swaggerUi, {
     routePrefix: '/docs',
     staticCSP: true,
-    uiConfig: { layout: 'BaseLayout', validatorUrl: null },
-    theme: { title: 'Acta API', js: [{ filename: 'load-actions.js', content: loadActionsOnAuthorize }] },
+    uiConfig: { layout: 'BaseLayout', validatorUrl: null, plugins: [showActionsOfKey] },
+    theme: { title: 'Acta API' },
   })
   app.get('/openapi.json', { onRequest, schema: { hide: true } }, (request, reply) => {
     const body = withActionPaths(app.swagger() as object as OpenApiDocument, catalog.callableBy(request.caller))
