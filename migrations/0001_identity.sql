@@ -1,14 +1,17 @@
 -- :"tenant_role" reads for one tenant, :"engine_role" owns Acta's functions, :"action_role" runs action SQL.
-grant usage on schema acta to :"tenant_role", :"engine_role";
+-- That one can use nothing in this schema but acta.enqueue.
+grant usage on schema acta to :"tenant_role", :"engine_role", :"action_role";
 
 create table acta.tenants (
   tenant_id text collate "C" primary key,
+  backlog_limit integer, -- the most unfinished executions
   created_at timestamptz not null default now()
 );
 
 create table acta.agents (
   tenant_id text collate "C" not null references acta.tenants,
   agent_id text collate "C" not null,
+  rate_limit jsonb, -- {max, seconds}
   created_at timestamptz not null default now(),
   primary key (tenant_id, agent_id)
 );
@@ -34,7 +37,9 @@ alter table acta.api_keys enable row level security;
 -- An unset setting reads as null or '', and no tenant has either name.
 create policy own_tenant on acta.tenants to :"tenant_role" using (tenant_id = current_setting('acta.tenant_id', true));
 create policy own_tenant on acta.agents to :"tenant_role" using (tenant_id = current_setting('acta.tenant_id', true));
+create policy authenticate on acta.tenants for select to :"engine_role" using (true);
+create policy authenticate on acta.agents for select to :"engine_role" using (true);
 create policy authenticate on acta.api_keys for select to :"engine_role" using (true);
 
 grant select on acta.tenants, acta.agents to :"tenant_role";
-grant select on acta.api_keys to :"engine_role";
+grant select on acta.tenants, acta.agents, acta.api_keys to :"engine_role";

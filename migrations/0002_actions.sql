@@ -22,12 +22,14 @@ create table acta.actions (
 create table acta.current_actions (
   name text collate "C" primary key,
   action_id integer not null references acta.actions,
-  removed_at timestamptz
+  removed_at timestamptz,
+  concurrency integer -- copied from the version, since it applies to the work of every version
 );
+create index current_actions_limited on acta.current_actions (name) where concurrency is not null;
 
 grant select on acta.actions, acta.current_actions to :"tenant_role", :"engine_role";
 
--- Compiled actions have their own schema, so that their role needs no access to schema acta.
+-- Compiled actions have their own schema, apart from Acta's tables.
 create schema acta_actions;
 grant usage on schema acta_actions to :"action_role", :"engine_role";
 

@@ -1,4 +1,5 @@
 import type { JsonSchema } from '../base/json.ts'
+import type { Rate } from '../identity/caller.ts'
 
 /** A piece of a key template: literal text, or a field. `lowercase` is set for UUIDs, which have two spellings. */
 export type TemplatePart = string | { source: 'input' | 'output' | 'caller'; path: string[]; lowercase?: true }
@@ -12,6 +13,10 @@ export interface ActionContract {
   order_key: TemplatePart[] | null
   /** The input fields from which an idempotency key is derived. */
   idempotency: { path: string[]; lowercase?: true }[] | null
+  /** For each tenant. */
+  rate_limit?: Rate
+  /** How many may run at once, across all tenants and workers. */
+  concurrency?: number
 }
 
 /** One immutable row of `acta.actions`, less its SQL. */

@@ -23,6 +23,20 @@ interface CatalogRow {
 
 const pollMs = 1000
 
+const versionColumns = sql`action_id, name, version, description, input_schema, output_schema, contract, read_only, timeout_ms`
+
+function withCheck(version: ActionVersion): DeployedAction {
+  return { ...version, checkInput: createInputCheck(version.input_schema) }
+}
+
+/** Any version, current or not. */
+export async function readVersion(database: Database, actionId: number): Promise<DeployedAction | undefined> {
+  const [version] = await database.asEngine(
+    sql<ActionVersion>`select ${versionColumns} from acta.actions where action_id = ${actionId}`,
+  )
+  return version && withCheck(version)
+}
+
 /** The API's copy of the deployed actions. A deploy replaces it whole, so no request sees half of one. */
 export class Catalog {
   readonly #database: Database
@@ -89,16 +103,13 @@ export class Catalog {
     const rows = await this.#database.asEngine(sql<CatalogRow>`
       select name, action_id, removed_at is not null as removed, (
         select to_json(stored) from (
-          select action_id, name, version, description, input_schema, output_schema, contract, read_only, timeout_ms
-          from acta.actions
+          select ${versionColumns} from acta.actions
           where action_id = head.action_id and head.removed_at is null and head.action_id <> all (${[...known.keys()]})
         ) stored) as version
       from acta.current_actions head order by name`)
     this.#actions = new Map(
       rows.map(({ name, action_id, removed, version }) => {
-        const action = version
-          ? { ...version, checkInput: createInputCheck(version.input_schema) }
-          : known.get(action_id)
+        const action = version ? withCheck(version) : known.get(action_id)
         return [name, removed || !action ? 'removed' : action]
       }),
     )

@@ -6,11 +6,15 @@ export const problemStatus = {
   forbidden: 403,
   not_found: 404,
   action_not_found: 404,
+  already_finished: 409,
+  not_retryable: 409,
   action_removed: 410,
   body_too_large: 413,
   unsupported_media_type: 415,
   invalid_input: 422,
   idempotency_mismatch: 422,
+  rate_limited: 429,
+  backlog_full: 429,
   internal_error: 500,
   unavailable: 503,
 } as const
@@ -23,20 +27,34 @@ export interface InputIssue {
   message: string
 }
 
+/** What a problem holds besides its code and message. */
+export interface ProblemDetails {
+  errors?: InputIssue[]
+  /** Whole seconds. */
+  retry_after?: number
+  execution?: object
+  /** Which item of a batch. */
+  item?: number
+}
+
 /** A request that Acta refuses. */
 export class ActaError extends Error {
   override readonly name: string = 'ActaError'
   readonly code: ProblemCode
-  readonly errors: InputIssue[] | undefined
+  readonly details: ProblemDetails
 
-  constructor(code: ProblemCode, message: string, errors?: InputIssue[]) {
+  constructor(code: ProblemCode, message: string, details: ProblemDetails = {}) {
     super(message)
     this.code = code
-    this.errors = errors
+    this.details = details
+  }
+
+  get errors(): InputIssue[] | undefined {
+    return this.details.errors
   }
 }
 
 export function invalidInput(errors: InputIssue[]): ActaError {
   const summary = errors.slice(0, 3).map(({ path, message }) => (path ? `${path}: ${message}` : message))
-  return new ActaError('invalid_input', summary.join(' '), errors)
+  return new ActaError('invalid_input', summary.join(' '), { errors })
 }

@@ -9,6 +9,9 @@ export const text: z.ZodString = z
 
 export const timestamp: z.ZodType<string> = z.string().meta({ format: 'date-time' })
 
+/** A time that a caller gives. PostgreSQL has no year 0, and no offset past 15 hours. */
+export const instant: z.ZodISODateTime = z.iso.datetime({ offset: true }).regex(/^[1-9].*(Z|[+-](0\d|1[0-5]):\d\d)$/)
+
 export const jsonObject: z.ZodType<Record<string, unknown>> = z.record(z.string(), z.unknown())
 
 export const pageSize: z.ZodDefault<z.ZodInt> = z.int().min(1).max(200).default(50)

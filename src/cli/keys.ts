@@ -1,4 +1,6 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import { Command, InvalidArgumentError, Option } from 'commander'
+import type { Database } from '../db/database.ts'
 import { type Scope, scopes } from '../identity/caller.ts'
 import { createKey, listKeys, revokeKey } from '../identity/keys.ts'
 import { withDatabase } from './connect.ts'
@@ -17,6 +19,14 @@ function addClaim(pair: string, claims: Record<string, string> = {}): Record<str
   const split = pair.indexOf('=')
   if (split < 1) throw new InvalidArgumentError('Write a claim as NAME=VALUE.')
   return { ...claims, [pair.slice(0, split)]: pair.slice(split + 1) }
+}
+
+/** Twice, since the API can accept the key for a moment longer. */
+async function cancelWork(database: Database, tenantId: string, keyId: string): Promise<number> {
+  const { cancelPendingOfKey } = await import('../executions/control.ts')
+  const first = await cancelPendingOfKey(database, tenantId, keyId)
+  await sleep(1000)
+  return first + (await cancelPendingOfKey(database, tenantId, keyId))
 }
 
 export function keysCommand(): Command {
@@ -50,9 +60,17 @@ export function keysCommand(): Command {
     .description('revoke a key; it stops working within a second')
     .argument('<key>', "the key's id, or the key itself")
     .option('--json', 'print JSON')
-    .action(async (key: string, { json }: { json?: boolean }) => {
-      const revoked = await withDatabase((database) => revokeKey(database, key))
-      console.log(json ? JSON.stringify(revoked) : `Revoked ${revoked.key_id}.`)
+    .option('--cancel-pending', 'also cancel its executions that have not started')
+    .action(async (key: string, { json, cancelPending }: { json?: boolean; cancelPending?: boolean }) => {
+      const result = await withDatabase(async (database) => {
+        const revoked = await revokeKey(database, key)
+        return {
+          ...revoked,
+          cancelled: cancelPending ? await cancelWork(database, revoked.tenant_id, revoked.key_id) : 0,
+        }
+      })
+      const cancelled = cancelPending ? ` Cancelled ${result.cancelled} pending.` : ''
+      console.log(json ? JSON.stringify(result) : `Revoked ${result.key_id}.${cancelled}`)
     })
   return keys
 }

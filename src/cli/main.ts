@@ -7,7 +7,9 @@ import { applySchemaCommand } from './apply-schema.ts'
 import { deployCommand } from './deploy.ts'
 import { devCommand } from './dev.ts'
 import { keysCommand } from './keys.ts'
+import { limitsCommand } from './limits.ts'
 import { migrateCommand } from './migrate.ts'
+import { pauseCommand, resumeCommand } from './pause.ts'
 import { tenantsCommand } from './tenants.ts'
 import { workerCommand } from './worker.ts'
 
@@ -22,6 +24,9 @@ const program = new Command('acta')
   .addCommand(workerCommand())
   .addCommand(tenantsCommand())
   .addCommand(keysCommand())
+  .addCommand(limitsCommand())
+  .addCommand(pauseCommand())
+  .addCommand(resumeCommand())
 
 try {
   await program.parseAsync()

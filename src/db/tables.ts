@@ -4,10 +4,12 @@ import type { JsonSchema } from '../base/json.ts'
 export const executionStatuses = ['awaiting_approval', 'pending', 'running', 'success', 'failed', 'cancelled'] as const
 export type ExecutionStatus = (typeof executionStatuses)[number]
 
+export const executionOrigins = ['api', 'retry', 'chain', 'sql', 'schedule'] as const
+
 /** The columns that TypeScript reads or writes. `migrations/` has them all. */
 export interface Tables {
-  'acta.tenants': { tenant_id: string; created_at: Generated<Date> }
-  'acta.agents': { tenant_id: string; agent_id: string }
+  'acta.tenants': { tenant_id: string; backlog_limit: number | null; created_at: Generated<Date> }
+  'acta.agents': { tenant_id: string; agent_id: string; rate_limit: { max: number; seconds: number } | null }
   'acta.api_keys': {
     tenant_id: string
     key_id: string
@@ -35,7 +37,7 @@ export interface Tables {
     backoff_ms: number
     definition_hash: string
   }
-  'acta.current_actions': { name: string; action_id: number; removed_at: Date | null }
+  'acta.current_actions': { name: string; action_id: number; removed_at: Date | null; concurrency: number | null }
   'acta.agent_states': {
     tenant_id: string
     state_key: string
@@ -68,7 +70,15 @@ export interface Tables {
     input: Record<string, unknown>
     output: unknown
     error: { code: string; message: string } | null
+    attempt_errors: { attempt: number; code: string; message: string; failed_at: string }[] | null
     attempts: number
+    priority: number
+    run_at: Date | null
+    origin: (typeof executionOrigins)[number] | null
+    parent_id: string | null
+    batch_id: string | null
+    claims: Record<string, string> | null
+    expected_version: string | null
     caller_id: string
     state_key: string | null
     created_at: Date

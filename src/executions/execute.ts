@@ -1,10 +1,11 @@
+import { sql } from 'kysely'
 import type { DeployedAction } from '../actions/catalog.ts'
-import { ActaError } from '../base/errors.ts'
 import type { Database } from '../db/database.ts'
 import type { Caller } from '../identity/caller.ts'
 import { type Execution, isFinal } from './execution.ts'
+import { type Gate, gateFor, refusalFor } from './gate.ts'
 import { look } from './look.ts'
-import { type CallOptions, idempotencyKeys, type NewExecution, prepare } from './prepare.ts'
+import { type CallOptions, type NewExecution, prepare } from './prepare.ts'
 import { readExecution } from './read.ts'
 import type { Submitted, Submitter } from './submit.ts'
 import type { Waiters } from './wait.ts'
@@ -29,21 +30,47 @@ export async function execute(
   request: ExecuteRequest,
   caller: Caller,
 ): Promise<Execution> {
-  const { wait = 0 } = request
   const row = prepare(action, request.input, caller, request)
-  if (action.read_only) {
+  const gate = gateFor(action, row, request.idempotency_key, caller)
+  if (action.read_only && !row.run_at) {
+    if (gate?.rates) await refuseOverRate(engine.database, gate)
     const { output, error } = await look(engine.database, action, row, 'all')
     Object.assign(row, { status: error ? 'failed' : 'success', output, error })
-  } else if (wait > 0) row.reply_to = engine.waiters.channel
-
-  const submitted = await engine.submitter.submit(row, idempotencyKeys(action, row, request.idempotency_key))
-  if (submitted.verdict === 'accepted')
-    return awaitFinal(engine, caller.tenant_id, accepted(row, submitted), wait, true)
-  if (submitted.verdict === 'mismatch') {
-    throw new ActaError('idempotency_mismatch', 'An earlier call had the same idempotency key and other input.')
   }
-  const first = (await readExecution(engine.database, caller.tenant_id, submitted.execution_id)) as Execution
-  return { ...(await awaitFinal(engine, caller.tenant_id, first, wait, false)), replayed: true }
+  return submitAndWait(engine, row, gate, request.wait)
+}
+
+/** A look-up runs before it is submitted, which would be too late to spare the database. */
+async function refuseOverRate(database: Database, { tenant_id, rates }: Gate): Promise<void> {
+  const [rate] = await database.asEngine(
+    sql<{ wait: number | null }>`select acta.rate_wait(${tenant_id}, ${JSON.stringify(rates)}) as wait`,
+  )
+  if (rate?.wait) throw refusalFor('rate_limited', rate.wait)
+}
+
+export async function submitAndWait(
+  engine: Engine,
+  row: NewExecution,
+  gate: Gate | undefined,
+  seconds = 0,
+): Promise<Execution> {
+  if (seconds > 0 && !row.status) row.reply_to = engine.waiters.channel
+  return followSubmitted(engine, row, await engine.submitter.submit(row, gate), seconds)
+}
+
+/** Turns the answer to a submit into an execution, or into the refusal. */
+export async function followSubmitted(
+  engine: Engine,
+  row: NewExecution,
+  submitted: Submitted,
+  seconds: number,
+  batchId: string | null = null,
+): Promise<Execution> {
+  const { verdict, execution_id, retry_after } = submitted
+  if (verdict === 'accepted') return awaitFinal(engine, row.tenant_id, accepted(row, submitted, batchId), seconds, true)
+  if (verdict !== 'replayed') throw refusalFor(verdict, retry_after)
+  const first = (await readExecution(engine.database, row.tenant_id, execution_id)) as Execution
+  return { ...(await awaitFinal(engine, row.tenant_id, first, seconds, false)), replayed: true }
 }
 
 /** `pushed` says that the execution was submitted with this process's channel. */
@@ -57,14 +84,27 @@ export async function awaitFinal(
   if (seconds === 0 || isFinal(execution.status)) return execution
   const outcome = await waiters.wait(tenantId, execution.execution_id, seconds * 1000, pushed)
   if (outcome) {
-    const [, status, attempts, state_key, started_at, finished_at, output, error] = outcome
-    return { ...execution, status, attempts, state_key, started_at, finished_at, output, error }
+    const [, status, attempts, state_key, started_at, finished_at, output, error, attemptErrors, action_version] =
+      outcome
+    const attempt_errors = attemptErrors ?? []
+    return {
+      ...execution,
+      action_version,
+      status,
+      attempts,
+      attempt_errors,
+      state_key,
+      started_at,
+      finished_at,
+      output,
+      error,
+    }
   }
   // It was accepted, so a failure to read it is no reason to answer with an error, which would invite a second call.
   return (await readExecution(database, tenantId, execution.execution_id).catch(() => undefined)) ?? execution
 }
 
-function accepted(row: NewExecution, { execution_id, created_at }: Submitted): Execution {
+function accepted(row: NewExecution, { execution_id, created_at }: Submitted, batch_id: string | null): Execution {
   const ranAt = row.status ? created_at : null
   return {
     execution_id,
@@ -75,9 +115,15 @@ function accepted(row: NewExecution, { execution_id, created_at }: Submitted): E
     output: row.output ?? null,
     error: row.error ?? null,
     attempts: row.status ? 1 : 0,
+    attempt_errors: [],
     caller_id: row.caller_id,
     state_key: row.state_key ?? null,
     trace_id: row.trace_id ?? execution_id.replaceAll('-', ''),
+    origin: row.origin ?? 'api',
+    parent_id: row.parent_id ?? null,
+    batch_id,
+    priority: row.priority ?? 0,
+    run_at: row.run_at ?? null,
     created_at,
     started_at: ranAt,
     finished_at: ranAt,

@@ -1,12 +1,13 @@
 import { z } from 'zod'
 import { jsonObject, timestamp } from '../base/fields.ts'
-import { type ExecutionStatus, executionStatuses } from '../db/tables.ts'
+import { type ExecutionStatus, executionOrigins, executionStatuses } from '../db/tables.ts'
 
 export const executionErrorSchema = z
   .looseObject({
     code: z.string(),
     message: z.string(),
     precondition: z.string().optional().describe('The name of the false precondition.'),
+    item: z.int().optional().describe('Which item of an atomic batch failed.'),
   })
   .meta({ id: 'ExecutionError' })
 
@@ -20,9 +21,17 @@ export const executionSchema = z
     output: z.unknown(),
     error: executionErrorSchema.nullable(),
     attempts: z.int(),
+    attempt_errors: z
+      .array(z.looseObject({ attempt: z.int(), code: z.string(), message: z.string(), failed_at: timestamp }))
+      .describe('The errors of the attempts that were retried.'),
     caller_id: z.string(),
     state_key: z.string().nullable(),
     trace_id: z.string(),
+    origin: z.enum(executionOrigins),
+    parent_id: z.uuid().nullable().describe('The execution that it retries or follows, or its schedule.'),
+    batch_id: z.uuid().nullable().describe('The first execution of its atomic batch.'),
+    priority: z.int(),
+    run_at: timestamp.nullable(),
     created_at: timestamp,
     started_at: timestamp.nullable(),
     finished_at: timestamp.nullable(),

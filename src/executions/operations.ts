@@ -1,13 +1,14 @@
 import { z } from 'zod'
 import type { Catalog } from '../actions/catalog.ts'
-import { ActaError } from '../base/errors.ts'
-import { pageOf, text } from '../base/fields.ts'
+import { instant, pageOf, text } from '../base/fields.ts'
 import { problem } from '../base/problem.ts'
 import { type HttpAnswer, type Operation, operation } from '../identity/operation.ts'
+import { type Batch, batchItems, batchSchema, executeBatch } from './batch.ts'
+import { cancel, retry } from './control.ts'
 import { awaitFinal, type Engine, execute } from './execute.ts'
 import { type Execution, executionSchema } from './execution.ts'
 import { prepare } from './prepare.ts'
-import { executionFilters, listExecutions, maySee, readExecution } from './read.ts'
+import { executionFilters, findExecution, listExecutions } from './read.ts'
 import { validate, validationSchema } from './validate.ts'
 
 const wait = z.number().min(0).max(60).optional().describe('Seconds to wait for a final status.')
@@ -22,6 +23,16 @@ const call = {
     .describe("Fail unless the action's state is at this version; 0 if none yet."),
 }
 
+const queueing = {
+  wait,
+  priority: z.int().min(-100).max(100).optional().describe('Higher goes first within the tenant. The default is 0.'),
+  run_at: instant.optional().describe('Do not start before this time.'),
+  idempotency_key: text.optional().describe('A repeat with the same key yields the first execution.'),
+  traceparent: z.string().optional().describe('W3C Trace Context.'),
+}
+const headers = { idempotency_key: 'idempotency-key', traceparent: 'traceparent' }
+const statuses = { 200: 'It succeeded.', 202: 'It is accepted, and not finished.', 409: 'It failed or was cancelled.' }
+
 /** Only a success is 200, so a client that checks nothing but the status is still right. */
 function answerExecution(execution: Execution): HttpAnswer {
   const { status, error, execution_id } = execution
@@ -29,6 +40,16 @@ function answerExecution(execution: Execution): HttpAnswer {
   if (!error) return { status: status === 'success' ? 200 : 202, body: execution, location }
   const more = { precondition: error.precondition, replayed: execution.replayed, execution }
   return { status: 409, body: problem(409, error.code, error.message, more), location }
+}
+
+function answerBatch(batch: Batch, { atomic }: { atomic: boolean }): HttpAnswer {
+  const error = batch.items.find((item) => item.error)?.error
+  if (!error) return { status: batch.items.every(({ status }) => status === 'success') ? 200 : 202, body: batch }
+  if (!atomic) return { status: 207, body: batch }
+  return {
+    status: 409,
+    body: problem(409, error.code, error.message, { precondition: error.precondition, item: error.item, ...batch }),
+  }
 }
 
 export function executionOperations(engine: Engine, catalog: Catalog): Operation[] {
@@ -53,26 +74,61 @@ export function executionOperations(engine: Engine, catalog: Catalog): Operation
       summary: 'Execute an action',
       description: 'Checks the input and queues the execution. A worker decides the preconditions.',
       scopes: ['execute'],
-      input: z.object({
-        ...call,
-        wait,
-        idempotency_key: text.optional().describe('A repeat with the same key yields the first execution.'),
-        traceparent: z.string().optional().describe('W3C Trace Context.'),
-      }),
+      input: z.object({ ...call, ...queueing }),
       output: executionSchema,
       http: {
         method: 'POST',
         path: '/actions/:name/execute',
         body: 'input',
-        headers: { idempotency_key: 'idempotency-key', traceparent: 'traceparent' },
-        statuses: {
-          200: 'It succeeded.',
-          202: 'It is accepted, and not finished.',
-          409: 'It failed or was cancelled.',
-        },
+        headers,
+        statuses,
         answer: answerExecution,
       },
       run: async (request, caller) => execute(engine, await catalog.find(request.name, caller), request, caller),
+    }),
+    operation({
+      name: 'execute_batch',
+      tag: 'Executions',
+      summary: 'Execute up to 1,000 calls',
+      description: 'Answers for each item. With atomic, they run in order in one transaction, all or nothing.',
+      scopes: ['execute'],
+      input: z.object({ items: batchItems, atomic: z.boolean().default(false), ...queueing }),
+      output: batchSchema,
+      http: {
+        method: 'POST',
+        path: '/executions',
+        body: '*',
+        query: ['wait', 'priority', 'run_at'],
+        headers,
+        statuses: { ...statuses, 207: 'Some items were refused or failed.' },
+        answer: answerBatch,
+      },
+      run: (request, caller) => executeBatch(engine, catalog, request, caller),
+    }),
+    operation({
+      name: 'cancel_execution',
+      tag: 'Executions',
+      summary: 'Cancel an execution, stopping it if it runs',
+      description: 'Answers 409 already_finished if it finished first.',
+      scopes: ['execute'],
+      input: z.object({ id: text }),
+      output: executionSchema,
+      http: {
+        method: 'POST',
+        path: '/executions/:id/cancel',
+        statuses: { 200: 'It is cancelled, and had no effect.' },
+      },
+      run: ({ id }, caller) => cancel(database, caller, id),
+    }),
+    operation({
+      name: 'retry_execution',
+      tag: 'Executions',
+      summary: 'Run a failed execution again, as a linked new one',
+      scopes: ['execute'],
+      input: z.object({ id: text, wait }),
+      output: executionSchema,
+      http: { method: 'POST', path: '/executions/:id/retry', statuses, answer: answerExecution },
+      run: ({ id, wait }, caller) => retry(engine, catalog, caller, id, wait),
     }),
     operation({
       name: 'get_execution',
@@ -82,11 +138,8 @@ export function executionOperations(engine: Engine, catalog: Catalog): Operation
       input: z.object({ id: text, wait }),
       output: executionSchema,
       http: { method: 'GET', path: '/executions/:id' },
-      async run({ id, wait = 0 }, caller) {
-        const execution = z.regexes.guid.test(id) ? await readExecution(database, caller.tenant_id, id) : undefined
-        if (execution && maySee(caller, execution)) return awaitFinal(engine, caller.tenant_id, execution, wait, false)
-        throw new ActaError('not_found', `There is no execution "${id}" that this key may see.`)
-      },
+      run: async ({ id, wait = 0 }, caller) =>
+        awaitFinal(engine, caller.tenant_id, await findExecution(database, caller, id), wait, false),
     }),
     operation({
       name: 'list_executions',

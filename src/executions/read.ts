@@ -1,7 +1,7 @@
 import { type SelectQueryBuilder, type SqlBool, sql } from 'kysely'
 import { z } from 'zod'
-import { invalidInput } from '../base/errors.ts'
-import { type Page, pageSize, text, toPage } from '../base/fields.ts'
+import { ActaError, invalidInput } from '../base/errors.ts'
+import { instant, type Page, pageSize, text, toPage } from '../base/fields.ts'
 import { readJson } from '../base/read-json.ts'
 import type { Database } from '../db/database.ts'
 import { isoTime } from '../db/iso-time.ts'
@@ -10,9 +10,6 @@ import { type Caller, hasScope } from '../identity/caller.ts'
 import type { Execution } from './execution.ts'
 
 type Executions = SelectQueryBuilder<Tables, 'acta.action_executions', Execution>
-
-/** PostgreSQL has no year 0, and no offset past 15 hours. */
-const instant = z.iso.datetime({ offset: true }).regex(/^[1-9].*(Z|[+-](0\d|1[0-5]):\d\d)$/)
 
 export const executionFilters = z.object({
   action: text.optional(),
@@ -23,6 +20,7 @@ export const executionFilters = z.object({
     .string()
     .regex(/^[\da-f]{32}$/)
     .optional(),
+  parent_id: z.guid().optional().describe('Retries and follow-ups of this execution, or runs of this schedule.'),
   created_after: instant.optional().describe('At or after this time.'),
   created_before: instant.optional(),
   input: text.optional().describe('JSON that the input must contain, such as {"application_id":7}.'),
@@ -36,6 +34,12 @@ function selectExecutions({ kysely }: Database): Executions {
     .select(['execution_id', 'action', 'action_version', 'status', 'input', 'output', 'error', 'attempts', 'caller_id'])
     .select([
       'state_key',
+      'parent_id',
+      'batch_id',
+      'priority',
+      sql<Execution['attempt_errors']>`coalesce(attempt_errors, '[]')`.as('attempt_errors'),
+      sql<Execution['origin']>`coalesce(origin, 'api')`.as('origin'),
+      isoTime<string | null>('run_at').as('run_at'),
       sql<string>`replace(trace_id::text, '-', '')`.as('trace_id'),
       isoTime('created_at').as('created_at'),
       isoTime<string | null>('started_at').as('started_at'),
@@ -43,7 +47,7 @@ function selectExecutions({ kysely }: Database): Executions {
     ])
 }
 
-/** Row-level security keeps it to the tenant. Whether the caller may see it is for `maySee`. */
+/** Row-level security keeps it to the tenant. Whether the caller may see it is for `findExecution`. */
 export async function readExecution(
   database: Database,
   tenantId: string,
@@ -56,8 +60,10 @@ export async function readExecution(
   return execution
 }
 
-export function maySee(caller: Caller, execution: Execution): boolean {
-  return hasScope(caller, 'read') || execution.caller_id === caller.agent_id
+export async function findExecution(database: Database, caller: Caller, id: string): Promise<Execution> {
+  const execution = z.regexes.guid.test(id) ? await readExecution(database, caller.tenant_id, id) : undefined
+  if (execution && (hasScope(caller, 'read') || execution.caller_id === caller.agent_id)) return execution
+  throw new ActaError('not_found', `There is no execution "${id}" that this key may see.`)
 }
 
 function checkedJson(filter: string): string {
@@ -79,7 +85,7 @@ export async function listExecutions(
     .orderBy('execution_id', 'desc')
     .limit(limit + 1)
   if (!hasScope(caller, 'read')) query = query.where('caller_id', '=', caller.agent_id)
-  for (const column of ['action', 'status', 'caller_id', 'state_key'] as const) {
+  for (const column of ['action', 'status', 'caller_id', 'state_key', 'parent_id'] as const) {
     const value = filters[column]
     if (value !== undefined) query = query.where(column, '=', value)
   }

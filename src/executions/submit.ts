@@ -4,17 +4,19 @@ import { ActaError } from '../base/errors.ts'
 import { stringifyJson } from '../base/json.ts'
 import type { Database } from '../db/database.ts'
 import { isUnavailable } from '../db/faults.ts'
-import type { IdempotencyKeys, NewExecution } from './prepare.ts'
+import type { Gate, Verdict } from './gate.ts'
+import type { NewExecution } from './prepare.ts'
 
 export interface Submitted {
   execution_id: string
   created_at: string
-  verdict: 'accepted' | 'replayed' | 'mismatch'
+  verdict: Verdict
+  retry_after: number | null
 }
 
 interface Request {
   json: string
-  keys: IdempotencyKeys | undefined
+  gate: Gate | undefined
   resolve(submitted: Submitted): void
   reject(error: unknown): void
 }
@@ -36,14 +38,14 @@ export class Submitter {
   }
 
   /** Resolves once the execution is on disk. */
-  submit(execution: NewExecution, keys: IdempotencyKeys | undefined): Promise<Submitted> {
+  submit(execution: NewExecution, gate: Gate | undefined): Promise<Submitted> {
     if (this.#waiting.length >= waitingLimit.requests || this.#waitingCharacters >= waitingLimit.characters) {
       throw new ActaError('unavailable', 'Requests are arriving faster than the database takes them.')
     }
     let json = stringifyJson(execution)
     if (json.length > largeCharacters) json = `${json.slice(0, -1)},"alone":true}`
     return new Promise((resolve, reject) => {
-      this.#waiting.push({ json, keys, resolve, reject })
+      this.#waiting.push({ json, gate, resolve, reject })
       this.#waitingCharacters += json.length
       if (!this.#flushing) void this.#flush()
     })
@@ -73,9 +75,10 @@ export class Submitter {
 
   async #send(merge: Request[]): Promise<void> {
     const items = `[${merge.map(({ json }) => json).join()}]`
-    const keys = JSON.stringify(merge.flatMap(({ keys }, index) => (keys ? { ...keys, n: index + 1 } : [])))
     try {
-      const rows = await this.#database.asEngine(sql<Submitted>`select * from acta.submit(${items}, ${keys})`)
+      const rows = await this.#database.asEngine(
+        sql<Submitted>`select * from acta.submit(${items}, ${numberedGates(merge)})`,
+      )
       for (const [index, request] of merge.entries()) request.resolve(rows[index] as Submitted)
     } catch (error) {
       if (merge.length === 1 || isUnavailable(error)) for (const request of merge) request.reject(error)
@@ -83,4 +86,17 @@ export class Submitter {
       else for (const request of merge) await this.#send([request])
     }
   }
+}
+
+/** A batch is not merged with other requests, since it is accepted whole or not at all. */
+export function submitAtomic(
+  database: Database,
+  calls: { row: NewExecution; gate: Gate | undefined }[],
+): Promise<Submitted[]> {
+  const items = stringifyJson(calls.map(({ row }) => row))
+  return database.asEngine(sql<Submitted>`select * from acta.submit_atomic(${items}, ${numberedGates(calls)})`)
+}
+
+function numberedGates(requests: { gate: Gate | undefined }[]): string {
+  return JSON.stringify(requests.flatMap(({ gate }, index) => (gate ? { ...gate, n: index + 1 } : [])))
 }

@@ -16,6 +16,8 @@ export type Outcome = [
   finished_at: string,
   output: unknown,
   error: Execution['error'],
+  attempt_errors: Execution['attempt_errors'] | null,
+  action_version: number,
 ]
 
 /** An outcome too large for NOTIFY comes as its id alone. */

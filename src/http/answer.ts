@@ -9,7 +9,6 @@ import type { HttpAnswer } from '../identity/operation.ts'
 export function send(reply: FastifyReply, { status, body, location }: HttpAnswer): void {
   if (location) reply.header('location', location)
   if (status === 401) reply.header('www-authenticate', 'Bearer')
-  if (status === 503) reply.header('retry-after', '1')
   // A connection that stayed open would hold up the shutdown.
   if (!reply.server.server.listening) reply.header('connection', 'close')
   reply
@@ -22,12 +21,13 @@ export function send(reply: FastifyReply, { status, body, location }: HttpAnswer
 }
 
 export function sendError(reply: FastifyReply, error: unknown, faults: FaultLog): void {
-  const { code, message, errors } = toRefusal(error, faults)
+  const { code, message, details } = toRefusal(error, faults)
   const status = problemStatus[code]
+  if (status === 429 || status === 503) reply.header('retry-after', details.retry_after ?? 1)
   // Fastify would close the connection, and a client that is still sending then sees a broken pipe and no answer.
   // Left open, Node discards the rest of the body.
   reply.removeHeader('connection')
-  send(reply, { status, body: problem(status, code, message, { errors }) })
+  send(reply, { status, body: problem(status, code, message, details) })
 }
 
 function toRefusal(error: unknown, faults: FaultLog): ActaError {

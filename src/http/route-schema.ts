@@ -23,6 +23,7 @@ export function routeSchema({ name, tag, summary, description, input, output, ht
   const inPath = [...http.path.matchAll(/:(\w+)/g)].map((match) => match[1] as string)
   const inHeaders = Object.keys(http.headers ?? {})
   const rest = Object.keys(properties).filter((field) => ![...inPath, ...inHeaders, http.body].includes(field))
+  const inQuery = http.body === '*' ? (http.query ?? []) : rest
 
   const answer = (meaning: string, isProblem: boolean): object => ({
     description: meaning,
@@ -40,7 +41,8 @@ export function routeSchema({ name, tag, summary, description, input, output, ht
     description,
     params: pick(inPath),
     headers: pick(inHeaders, http.headers),
-    ...(http.body === '*' ? { body: pick(rest) } : { querystring: pick(rest) }),
+    querystring: pick(inQuery),
+    ...(http.body === '*' && { body: pick(rest.filter((field) => !inQuery.includes(field))) }),
     ...(http.body && http.body !== '*' && { body: { type: 'object', ...(properties[http.body] as object) } }),
     response: {
       ...Object.fromEntries(statuses.map(([status, meaning]) => [status, answer(meaning, Number(status) >= 400)])),

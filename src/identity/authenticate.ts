@@ -35,8 +35,21 @@ export class Authenticator {
   async #lookUp(key: string): Promise<Caller> {
     const [caller] = await this.#database.asEngine(
       this.#database.kysely
-        .selectFrom('acta.api_keys')
-        .select(['tenant_id', 'agent_id', 'key_id', 'scopes', 'actions', 'claims'])
+        .selectFrom('acta.api_keys as key')
+        .innerJoin('acta.tenants as tenant', 'tenant.tenant_id', 'key.tenant_id')
+        .innerJoin('acta.agents as agent', (on) =>
+          on.onRef('agent.tenant_id', '=', 'key.tenant_id').onRef('agent.agent_id', '=', 'key.agent_id'),
+        )
+        .select([
+          'key.tenant_id',
+          'key.agent_id',
+          'key_id',
+          'scopes',
+          'actions',
+          'claims',
+          'rate_limit',
+          'backlog_limit',
+        ])
         .where('key_hash', '=', hashKey(key))
         .where('revoked_at', 'is', null)
         .$castTo<Caller>(),

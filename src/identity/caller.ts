@@ -1,6 +1,12 @@
 export const scopes = ['execute', 'read', 'approve', 'admin'] as const
 export type Scope = (typeof scopes)[number]
 
+/** At most `max` calls in any span of `seconds`. */
+export interface Rate {
+  max: number
+  seconds: number
+}
+
 /** Who a key speaks for, and what it may do. */
 export interface Caller {
   tenant_id: string
@@ -10,6 +16,10 @@ export interface Caller {
   /** Null allows every action. */
   actions: string[] | null
   claims: Record<string, string>
+  /** The agent's. */
+  rate_limit: Rate | null
+  /** The tenant's. */
+  backlog_limit: number | null
 }
 
 export function hasScope(caller: Caller, scope: Scope): boolean {

@@ -15,6 +15,8 @@ export interface HttpBinding<Input = unknown, Output = unknown> {
   headers?: Record<string, string>
   /** The input field that is the request's whole body, or `'*'` if the body's fields are the input's. */
   body?: string
+  /** With a body of `'*'`, the fields that are the query instead. */
+  query?: string[]
   /** What each status that carries the output means. The default is 200 alone. */
   statuses?: Record<number, string>
   answer?(output: Output, input: Input): HttpAnswer

@@ -17,9 +17,12 @@ export interface Claim {
   /** Whether another claim would probably find work. */
   more: boolean
   dueInMs: number | null
+  /** Whether executions that were queued from SQL wait for their input check. */
+  toCheck: boolean
 }
 
 type ClaimedRow = [
+  priority: number,
   seq: number,
   row: string,
   tenant_id: string,
@@ -35,6 +38,7 @@ interface ClaimResult {
   claimed: ClaimedRow[] | null
   more: boolean
   due_in_ms: number | null
+  to_check: boolean
 }
 
 const cautionMs = 60_000
@@ -69,9 +73,15 @@ export class Claimer {
     )
     if (!result?.claimed) return undefined
     this.#cursors = result.cursors
-    const claim: Claim = { grouped: [], lone: [], more: result.more, dueInMs: result.due_in_ms }
-    result.claimed.sort((a, b) => a[0] - b[0])
-    for (const [, row, tenant_id, execution_id, attempts, action, action_id, timeoutMs] of result.claimed) {
+    const claim: Claim = {
+      grouped: [],
+      lone: [],
+      more: result.more,
+      dueInMs: result.due_in_ms,
+      toCheck: result.to_check,
+    }
+    result.claimed.sort((a, b) => b[0] - a[0] || a[1] - b[1])
+    for (const [, , row, tenant_id, execution_id, attempts, action, action_id, timeoutMs] of result.claimed) {
       const member = { worker_id, tenant_id, execution_id, attempts, action, action_id, row }
       if (timeoutMs === null) claim.grouped.push(member)
       else claim.lone.push({ ...member, timeoutMs })

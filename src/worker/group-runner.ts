@@ -75,7 +75,7 @@ export class GroupRunner {
     return now < this.#takeTurnsUntil ? 'exclusive' : 'shared'
   }
 
-  async #settle({ finished, leftover, failure, unaccounted, longest, freedLanes }: GroupResult): Promise<boolean> {
+  async #settle({ finished, leftover, failure, unaccounted, longest, freedWork }: GroupResult): Promise<boolean> {
     const { leases, slow, onFinished } = this.#context
     onFinished(finished)
     if (longest.action) slow.ranInGroup(longest.action, longest.ms)
@@ -88,7 +88,7 @@ export class GroupRunner {
     this.#waiting.unshift(...leftover)
     if (failure) await leases.release(setback, blocked ? 'isolate' : failure)
     await leases.release(unaccounted, 'refund')
-    return freedLanes || failure !== undefined
+    return freedWork || failure !== undefined
   }
 
   /** The group as a whole failed, so no member is charged an attempt. */

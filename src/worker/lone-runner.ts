@@ -76,7 +76,8 @@ export class LoneRunner {
   #judge({ timeoutMs }: LoneMember, error: unknown): Verdict {
     const { message } = error as Error
     if (error instanceof ConnectionFault) {
-      if (!this.#interrupted) this.#context.faults.report('An execution lost its connection', error)
+      // A cancel or a shutdown ends the backend on purpose.
+      if (sqlState(error.cause) !== '57P01') this.#context.faults.report('An execution lost its connection', error)
       this.#context.onConnectionFault()
       return error.sent ? { state: '08006', message: `The database connection was lost: ${message}` } : 'refund'
     }

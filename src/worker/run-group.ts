@@ -34,7 +34,7 @@ export interface GroupResult {
   /** Members whose row was not where the claim left it, mixed with finished ones. Empty if there are none. */
   unaccounted: Member[]
   longest: { action: string | null; ms: number }
-  freedLanes: boolean
+  freedWork: boolean
 }
 
 interface GroupRow {
@@ -44,7 +44,7 @@ interface GroupRow {
   error_message: string
   longest_ms: number
   longest_action: string | null
-  freed_lanes: boolean
+  freed_work: boolean
 }
 
 /** Runs members of one lease as one transaction. Throws if that as a whole did not commit, or may not have. */
@@ -82,6 +82,6 @@ export async function runGroup(
     failure: result.error_state ? { state: result.error_state, message: result.error_message } : undefined,
     unaccounted: allTaken ? [] : members.filter(({ execution_id }) => !putBack.has(execution_id)),
     longest: { action: result.longest_action, ms: result.longest_ms },
-    freedLanes: result.freed_lanes,
+    freedWork: result.freed_work,
   }
 }

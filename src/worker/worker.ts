@@ -2,6 +2,7 @@ import type { FaultLog, Logger } from '../base/log.ts'
 import { Loop } from '../base/loop.ts'
 import type { Database } from '../db/database.ts'
 import type { Listener } from '../db/listener.ts'
+import { Admitter } from '../executions/admit.ts'
 import { type Claim, Claimer } from './claim.ts'
 import { GroupRunner } from './group-runner.ts'
 import { Leases } from './lease.ts'
@@ -19,7 +20,7 @@ export interface WorkerOptions {
   slots: number
 }
 
-/** One each for the group, the claim, the heartbeat, the reaper, the vacuum and the listener's probe. */
+/** One each for the group, the claim, the heartbeat, the reaper and the input check, and one for what is rare. */
 export const connectionsBesideSlots = 6
 
 const pollMs = 500
@@ -36,6 +37,8 @@ export class Worker {
   readonly #lone: LoneRunner
   readonly #claiming = new Loop(() => this.#claim())
   readonly #grouping = new Loop(() => this.#runGroup())
+  readonly #admitter: Admitter
+  readonly #admitting = new Loop(() => this.#admit())
   #groupRunning = false
   /** The last claim left work behind. */
   #backlog = false
@@ -45,6 +48,7 @@ export class Worker {
     const { database, listener, log, faults, groupSize } = options
     this.#options = options
     this.#leases = new Leases(database, faults)
+    this.#admitter = new Admitter(database)
     this.#claimer = new Claimer(database)
     this.#upkeep = new Upkeep(database, log, faults)
     const context: RunnerContext = {
@@ -66,12 +70,12 @@ export class Worker {
 
   async start(): Promise<void> {
     await this.#leases.current()
-    for (const part of [this.#leases, this.#upkeep, this.#grouping, this.#claiming]) part.start()
+    for (const part of [this.#leases, this.#upkeep, this.#grouping, this.#admitting, this.#claiming]) part.start()
   }
 
   /** Leaves nothing `running`: what does not finish within `graceMs` is pending again. */
   async stop(graceMs: number): Promise<void> {
-    await this.#claiming.stop()
+    await Promise.all([this.#claiming.stop(), this.#admitting.stop()])
     await this.#grouping.stop()
     await this.#groups.releaseWaiting()
     await this.#lone.stop(graceMs)
@@ -94,6 +98,7 @@ export class Worker {
     const claim = await this.#claimUnderLease(room)
     if (!claim) return pollMs
 
+    if (claim.toCheck) this.#admitting.wake()
     for (const member of claim.lone) void this.#lone.run(member).then(() => this.#claiming.wake())
     this.#backlog = claim.more || (room === 0 && this.#backlog)
     if (claim.grouped.length > 0) {
@@ -125,6 +130,16 @@ export class Worker {
     }
     if (workerId !== undefined) this.#leases.retire(workerId)
     return undefined
+  }
+
+  /** Rests until a claim finds more to check. */
+  async #admit(): Promise<number> {
+    try {
+      if (await this.#admitter.admitNext()) this.#claiming.wake()
+    } catch (error) {
+      this.#options.faults.report('Could not check queued input', error)
+    }
+    return 60_000
   }
 
   async #runGroup(): Promise<number> {

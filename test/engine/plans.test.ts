@@ -32,9 +32,9 @@ test('plans that were made while the tables were empty read only a few rows once
     const column = (index) => rows[0].claimed.map((member) => member[index])
     const run = await session.query('select finished from acta.run_group($1, $2, $3, $4, 10000, 0)', [
       worker_id,
-      column(1),
-      column(3),
+      column(2),
       column(4),
+      column(5),
     ])
     return run.rows[0].finished
   }

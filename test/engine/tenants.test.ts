@@ -62,6 +62,9 @@ describe("G7: a tenant never sees another's records, also when DATABASE_URL name
     const limited =
       'select count(*)::integer from pg_roles where rolname = any ($1) and not (rolsuper or rolbypassrls or rolcanlogin)'
     expect(await bank.value(limited, [Object.values(roles)])).toBe(3)
-    expect(await bank.value("select has_schema_privilege($1, 'acta', 'usage')", [roles.action_role])).toBe(false)
+    const usable = `select relname as name from pg_class where relnamespace = 'acta'::regnamespace and relkind in ('r', 'p')
+        and has_table_privilege($1, oid, 'select, insert, update, delete')
+      union select proname from pg_proc where pronamespace = 'acta'::regnamespace and has_function_privilege($1, oid, 'execute')`
+    expect(await bank.query(usable, [roles.action_role])).toEqual([{ name: 'enqueue' }])
   })
 })

@@ -7,7 +7,7 @@ import { createKey } from '../../src/identity/keys.ts'
 import { createTenant } from '../../src/identity/tenants.ts'
 import { createClient } from './client.ts'
 import { createTestDatabase } from './database.ts'
-import { startService } from './processes.ts'
+import { runActa, startService } from './processes.ts'
 
 export const bankProject = fileURLToPath(new URL('../fixtures/bank', import.meta.url))
 
@@ -52,6 +52,7 @@ export async function openBank({ apiEnv = {}, db: given = undefined } = {}) {
     url: db.url,
     api,
     value,
+    acta: (...args) => runActa(args, { DATABASE_URL: db.url }),
     startApi: (env, nodeArgs) => start('api', env, nodeArgs),
     startWorker: (env, nodeArgs) => start('worker', env, nodeArgs),
     clientFor: async (options) => createClient(api.url, await keyFor(options)),

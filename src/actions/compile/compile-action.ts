@@ -94,7 +94,8 @@ export async function compileAction(
   }
 }
 
-function refuseContradictions({ readOnly, output, state }: Definition, program: Program): void {
+function refuseContradictions({ readOnly, output, state, concurrency }: Definition, program: Program): void {
+  if (readOnly && concurrency) throw new UserError('concurrency: a readOnly action is not queued. Use rateLimit.')
   if (readOnly && program.locks.length > 0) throw new UserError(`locks: ${lookUpRule}`)
   if (readOnly && (program.to !== undefined || program.set !== undefined)) throw new UserError(`state: ${lookUpRule}`)
   if (output && program.effect.result === undefined) {
@@ -136,6 +137,8 @@ async function compileContract(
     state: key ? { key, from: state.from, to: typeof program.to === 'string' ? program.to : undefined } : null,
     order_key: orderKey ? await at('orderKey', () => parseTemplate(orderKey, definition)) : defaultOrderKey,
     idempotency: await at('idempotency', () => parseIdempotency(definition)),
+    rate_limit: definition.rateLimit,
+    concurrency: definition.concurrency,
   }
 }
 

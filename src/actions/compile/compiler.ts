@@ -43,6 +43,12 @@ export class Compiler {
     return value
   }
 
+  /** For a step that writes through Acta, and has no statement to inspect. */
+  requireWrites(): void {
+    if (this.#restriction) throw new UserError(`This writes. ${this.#restriction}`)
+    this.mayWrite = true
+  }
+
   /** Never NULL: `fallback` stands in for a missing or NULL text. */
   async text(given: unknown, fallback: string): Promise<Code> {
     if (given === undefined || typeof given === 'string') return [quote(given ?? fallback)]

@@ -1,13 +1,15 @@
 import type { Branch, IfStep, QueryStep, Step } from '../language/program.ts'
 import { type Block, type Code, code, print, raise, when, withStatement } from './code.ts'
 import { at, type CheckedStatement, type Compiler } from './compiler.ts'
+import { compileEnqueue } from './enqueue.ts'
 import { local, QueryResult, rowCount } from './results.ts'
 
 export async function compileSteps(steps: Step[], compiler: Compiler): Promise<Block> {
   const block: Block = []
   for (const step of steps) {
-    const lines = step.kind === 'if' ? compileIf(step, compiler) : at(step.place, () => compileQuery(step, compiler))
-    block.push(...(await lines))
+    if (step.kind === 'if') block.push(...(await compileIf(step, compiler)))
+    else if (step.kind === 'enqueue') block.push(...(await at(step.place, () => compileEnqueue(step, compiler))))
+    else block.push(...(await at(step.place, () => compileQuery(step, compiler))))
   }
   return block
 }

@@ -7,6 +7,7 @@ import { quoteName } from '../compile/code.ts'
 import { compileAction } from '../compile/compile-action.ts'
 import { at } from '../compile/compiler.ts'
 import { openLiveSchema } from './check-statement.ts'
+import { checkFollowUps } from './follow-ups.ts'
 import { replaceDispatch, whileCreating } from './functions.ts'
 import { type LoadedAction, loadActions } from './load-actions.ts'
 import { applyOwnGrants } from './own-grants.ts'
@@ -57,11 +58,14 @@ async function deployLoaded(
   const schema = openLiveSchema(trx, roles.action_role, privileges)
   const current = await readCurrentVersions(trx)
 
+  const live = [...current].flatMap(([name, { removed_at }]) => (removed_at ? [] : name))
+
   const actions: DeployedAction[] = []
   await whileCreating(trx, roles, async () => {
     for (const { file, definition, program } of loaded) {
       try {
         await at('grants', () => applyOwnGrants(definition, privileges))
+        checkFollowUps(program.effect.steps, loaded, prune ? [] : live)
         const compiled = await compileAction(definition, program, schema)
         actions.push(await storeVersion(trx, { roles, searchPath }, compiled, current.get(definition.name)))
       } catch (error) {
@@ -74,7 +78,7 @@ async function deployLoaded(
   })
 
   const defined = new Set(actions.map(({ name }) => name))
-  const others = [...current].flatMap(([name, { removed_at }]) => (defined.has(name) || removed_at ? [] : name))
+  const others = live.filter((name) => !defined.has(name))
   if (prune) await removeActions(trx, others)
   await runScript(trx, 'notify acta_catalog')
   const [removed, kept] = prune ? [others, []] : [[], others]

@@ -54,7 +54,7 @@ export async function storeVersion(
     .returning(['action_id', 'name', 'version'])
     .executeTakeFirstOrThrow()
   await createActionFunction(trx, roles, stored, body, searchPath)
-  const pointer = { action_id: stored.action_id, removed_at: null }
+  const pointer = { action_id: stored.action_id, removed_at: null, concurrency: row.contract.concurrency ?? null }
   await trx
     .insertInto('acta.current_actions')
     .values({ name, ...pointer })

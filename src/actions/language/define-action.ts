@@ -65,6 +65,10 @@ export interface ActionDefinition<
   idempotency?: readonly string[]
   timeoutMs?: number
   retry?: { maxAttempts?: number; backoffMs?: number }
+  /** At most `max` calls of each tenant in any span of `seconds`. */
+  rateLimit?: { max: number; seconds: number }
+  /** How many may run at once, across all tenants and workers. */
+  concurrency?: number
   readOnly?: boolean
   /** What triggers and functions need: `{ audit_log: ['insert'] }` or `['insert on audit_log']`. */
   grants?: Record<string, Privilege | readonly Privilege[]> | readonly string[]

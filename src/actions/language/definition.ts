@@ -44,6 +44,8 @@ const definitionSchema = parts({
     maxAttempts: z.int32().min(1).default(3),
     backoffMs: z.int32().min(0).default(200),
   }).prefault({}),
+  rateLimit: parts({ max: z.int32().min(1), seconds: z.number().positive() }).optional(),
+  concurrency: z.int32().min(1).optional(),
   readOnly: z.boolean().default(false),
   grants: z
     .union(
@@ -76,6 +78,16 @@ const failureSchema = parts({
 
 export const parseFailure = (place: string, value: unknown): z.output<typeof failureSchema> =>
   parse(failureSchema, value ?? {}, [place])
+
+const enqueueSchema = parts({
+  runAt: z.unknown().optional(),
+  delayMs: z.unknown().optional(),
+  priority: z.unknown().optional(),
+  idempotencyKey: z.unknown().optional(),
+}).refine(({ runAt, delayMs }) => runAt === undefined || delayMs === undefined, 'Give runAt or delayMs, not both.')
+
+export const parseEnqueueOptions = (place: string, value: unknown): z.output<typeof enqueueSchema> =>
+  parse(enqueueSchema, value ?? {}, [place])
 
 function parse<Schema extends z.ZodType>(schema: Schema, value: unknown, place: string[]): z.output<Schema> {
   const result = schema.safeParse(value)

@@ -22,7 +22,17 @@ export interface IfStep {
   whenFalse: Branch
 }
 
-export type Step = QueryStep | IfStep
+export interface EnqueueStep {
+  kind: 'enqueue'
+  place: string
+  action: string
+  input: unknown
+  options: { runAt?: unknown; delayMs?: unknown; priority?: unknown; idempotencyKey?: unknown }
+  /** The variable that receives the follow-up's id. */
+  variable: string
+}
+
+export type Step = QueryStep | IfStep | EnqueueStep
 
 /** What an action's callbacks asked for when they ran. */
 export interface Program {
@@ -37,7 +47,7 @@ export interface Program {
 export type Source =
   | { kind: 'input'; field: Field }
   | { kind: 'argument'; name: string; type: string; initial?: string }
-  | { kind: 'step'; step: Step }
+  | { kind: 'step'; step: QueryStep | IfStep }
   | { kind: 'value'; value: unknown }
 
 /** What a placeholder stands for. `label` is how the author wrote it. */

@@ -1,6 +1,6 @@
 import { sql } from 'kysely'
 import { UserError } from '../../base/user-error.ts'
-import { parseFailure } from './definition.ts'
+import { parseEnqueueOptions, parseFailure } from './definition.ts'
 import { placeholder } from './placeholder.ts'
 import type { Branch, IfStep, QueryStep, Step } from './program.ts'
 import { isSql, mapSql } from './values.ts'
@@ -25,6 +25,7 @@ export class Recorder {
     ...this.query,
     run: (statement: unknown): void => void this.#query('run', statement),
     if: (condition: unknown, ...branches: unknown[]): object => this.#if(condition, branches),
+    enqueue: (action: unknown, input: unknown = {}, options?: unknown): object => this.#enqueue(action, input, options),
   }
 
   /** With `settle`, SQL in the result is computed there and then, so that every later use sees one value. */
@@ -71,9 +72,21 @@ export class Recorder {
     return this.#add({ kind: 'if', place, condition, whenTrue, whenFalse } satisfies IfStep)
   }
 
-  #add(step: Step): object {
+  #enqueue(action: unknown, input: unknown, options: unknown): object {
+    const place = this.#nextPlace()
+    if (typeof action !== 'string') throw new UserError(`${place}: step.enqueue takes an action's name, as plain text.`)
+    const variable = `acta_enqueued${this.#count}`
+    this.#push({ kind: 'enqueue', place, action, input, options: parseEnqueueOptions(place, options), variable })
+    return placeholder(`(${place})`, { kind: 'argument', name: variable, type: 'uuid', initial: 'null' })
+  }
+
+  #add(step: QueryStep | IfStep): object {
+    this.#push(step)
+    return placeholder(`(${step.place})`, { kind: 'step', step })
+  }
+
+  #push(step: Step): void {
     if (!this.#steps) throw new UserError(`${step.place}: a step can be taken only while ${this.#part} runs.`)
     this.#steps.push(step)
-    return placeholder(`(${step.place})`, { kind: 'step', step })
   }
 }

@@ -51,8 +51,18 @@ export interface Queries {
   many<Row>(statement: Statement<Row>): Placeholder<Row[]>
 }
 
+export interface EnqueueOptions {
+  runAt?: Expression<unknown>
+  delayMs?: number | Expression<unknown>
+  /** From -100 to 100. */
+  priority?: number | Expression<unknown>
+  idempotencyKey?: Expression<unknown>
+}
+
 export interface Steps extends Queries {
   run(statement: Statement): void
+  /** Queues a follow-up, which exists only if this execution commits. Gives its execution's id. */
+  enqueue(action: string, input?: object, options?: EnqueueOptions): Placeholder<string>
   /** Gives the result of the branch that was taken. */
   if<Then, Otherwise = null>(
     condition: Condition,

@@ -2,8 +2,9 @@
 -- may have no right to see.
 create or replace function acta.describe_error(p_state text, p_message text, p_detail text, p_constraint text)
 returns jsonb
-language sql immutable as $$
-  select jsonb_strip_nulls(jsonb_build_object(
+language sql stable as $$
+  -- AC004 carries an error that was described already.
+  select case when p_state = 'AC004' then p_detail::jsonb else jsonb_strip_nulls(jsonb_build_object(
     'code', case
       when p_state = 'AC001' then p_detail
       when p_state = 'AC002' then 'action_version_missing'
@@ -20,5 +21,5 @@ language sql immutable as $$
     end,
     'message', p_message,
     'sqlstate', case when p_state !~ '^AC' then p_state end,
-    'constraint', nullif(p_constraint, '')))
+    'constraint', nullif(p_constraint, ''))) end
 $$;

@@ -1,10 +1,13 @@
 -- Logs executions that the caller has deleted from the queue and given a final status, and tells whoever waits.
--- Returns whether any of them headed a lane.
+-- Returns whether that may have freed other work: a lane's next, or a place under a concurrency limit.
 create or replace function acta.finish(p_finished acta.execution_queue[]) returns boolean
 language plpgsql as $$
 declare
   e acta.execution_queue;
+  follower acta.execution_queue;
+  v_followers acta.execution_queue[];
   v_lanes bigint[];
+  v_frees boolean := false;
   v_outcome text;
   v_logged integer;
   v_unused text;
@@ -20,19 +23,36 @@ begin
     if e.lane is not null then
       v_lanes := v_lanes || e.lane;
     end if;
+    if e.track <> '' then
+      v_frees := true;
+      -- An atomic batch that did not succeed ends as its leader did.
+      if e.batch_id = e.execution_id and e.status <> 'success' then
+        foreach follower in array acta.take_followers(e.batch_id) loop
+          follower.status := e.status;
+          follower.error := e.error;
+          follower.attempts := e.attempts;
+          follower.started_at := e.started_at;
+          follower.finished_at := e.finished_at;
+          v_followers := v_followers || follower;
+        end loop;
+      end if;
+    end if;
     if e.reply_to is not null then
       v_outcome := jsonb_build_array(
         e.execution_id, e.status, e.attempts, e.state_key, acta.iso_time(e.started_at), acta.iso_time(e.finished_at),
-        e.output, e.error);
+        e.output, e.error, e.attempt_errors, e.action_version);
       -- NOTIFY carries under 8,000 bytes. Given the id alone, the waiter reads the rest.
       v_unused := pg_notify(e.reply_to, case when octet_length(v_outcome) < 7900 then v_outcome else '["' || e.execution_id || '"]' end);
     end if;
   end loop;
 
+  if v_followers is not null then
+    v_unused := acta.finish(v_followers);
+  end if;
   if v_lanes is not null then
     insert into acta.lane_checks values (v_lanes);
   end if;
   notify action_finished;
-  return v_lanes is not null;
+  return v_frees or v_lanes is not null;
 end
 $$;

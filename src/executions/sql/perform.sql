@@ -8,7 +8,8 @@ declare
   v_state record;
   v_result acta_actions.result;
   -- Assigning a function's result is several times cheaper than PERFORM.
-  v_unused text := set_config('app.tenant_id', e.tenant_id, true) || set_config('app.agent_id', e.caller_id, true);
+  v_unused text := set_config('app.tenant_id', e.tenant_id, true) || set_config('app.agent_id', e.caller_id, true)
+    || set_config('acta.execution_id', e.execution_id::text, true);
   v_row tid;
   v_version bigint;
   v_data jsonb;

@@ -1,7 +1,8 @@
--- Accepts a merge of requests, and answers for each in order. Needs READ COMMITTED: the statements after the locks
--- must see what the locks' last holder committed.
-create or replace function acta.submit(p_items jsonb, p_keys jsonb)
-returns table (execution_id uuid, created_at text, verdict text)
+-- Accepts a merge of requests, and answers for each in order. p_gates names the requests that have idempotency keys
+-- or limits. With p_atomic the items become one batch, which its first execution leads.
+-- Needs READ COMMITTED: the statements after the locks must see what the locks' last holder committed.
+create or replace function acta.submit(p_items jsonb, p_gates jsonb, p_atomic boolean default false)
+returns setof acta.submitted
 language plpgsql
 set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bitmapscan = off set jit = off
 as $$
@@ -9,57 +10,69 @@ declare
   v_count constant integer := jsonb_array_length(p_items);
   v_lanes bigint[];
   v_now timestamptz;
+  v_created_at text;
   v_ids uuid[];
+  v_gated record;
   v_verdicts text[] := array_fill('accepted'::text, array[v_count]);
-  v_key record;
-  v_holder record;
+  v_waits double precision[];
+  v_batch_id uuid;
+  v_batch_track text;
   v_blocked_lanes bigint[];
 begin
-  if p_keys <> '[]' or p_items @? '$[*].order_key' then
+  if p_gates <> '[]' or p_items @? '$[*].order_key' then
+    -- Delayed work joins its lane when it is due.
     v_lanes := array(
-      select acta.lane(item ->> 'tenant_id', item ->> 'order_key') from jsonb_array_elements(p_items) item);
-    perform acta.lock_keys(v_lanes || array(
-      select hashtextextended(hash, 0)
-      from jsonb_array_elements(p_keys) key, lateral (values (key ->> 'header'), (key ->> 'derived')) hashes (hash)));
+      select case when not item ? 'run_at' then acta.lane(item ->> 'tenant_id', item ->> 'order_key') end
+      from jsonb_array_elements(p_items) item);
+    perform acta.lock_keys(v_lanes, p_gates);
   end if;
 
   -- Drawn under the locks, so that time and seq both follow the order in which a lane's executions commit.
   v_now := clock_timestamp();
   v_ids := acta.new_execution_ids(v_now, v_count);
-
-  for v_key in
-    select * from jsonb_to_recordset(p_keys) as (n integer, tenant_id text, input_hash bytea, header bytea, derived bytea)
-  loop
-    v_holder := acta.take_idempotency_keys(v_key.tenant_id, v_key.input_hash, v_key.header, v_key.derived, v_ids[v_key.n]);
-    v_ids[v_key.n] := v_holder.execution_id;
-    v_verdicts[v_key.n] := v_holder.verdict;
-  end loop;
+  if p_gates <> '[]' then
+    v_gated := acta.pass_gates(p_gates, v_ids, v_verdicts);
+    v_ids := v_gated.ids;
+    v_verdicts := v_gated.verdicts;
+    v_waits := v_gated.waits;
+  end if;
+  if p_atomic then
+    v_batch_id := v_ids[1];
+    select string_agg(distinct item ->> 'action', ' ') into v_batch_track from jsonb_array_elements(p_items) item;
+  end if;
 
   with accepted as (
     insert into acta.action_executions (
-      tenant_id, execution_id, trace_id, seq, created_at, caller_id, claims, action, action_id, action_version, input,
-      state_key, expected_version, order_key, lane, blocked, alone, track, reply_to,
-      status, attempts, output, error, started_at, finished_at)
+      tenant_id, execution_id, trace_id, seq, created_at, caller_id, key_id, claims, action, action_id, action_version,
+      input, state_key, expected_version, order_key, priority, run_at, ready_at, origin, parent_id, reply_to, batch_id,
+      lane, blocked, alone, track, status, attempts, output, error, started_at, finished_at)
     select
-      tenant_id, v_ids[n], coalesce(trace_id, v_ids[n]), nextval('acta.execution_seq'), v_now, caller_id, claims,
-      action, action_id, action_version, input, state_key, expected_version, order_key, v_lanes[n],
-      order_key is not null and (
-        array_position(v_lanes, v_lanes[n]) < n
-        or (select seq from acta.execution_queue where lane = v_lanes[n] order by seq desc limit 1) is not null),
-      alone is true, case when alone then action else '' end, reply_to,
+      tenant_id, v_ids[n], coalesce(trace_id, v_ids[n]), nextval('acta.execution_seq'), v_now, caller_id, key_id, claims,
+      action, action_id, action_version, input, state_key, expected_version, order_key, coalesce(priority, 0),
+      run_at, run_at, origin, parent_id, reply_to, v_batch_id, v_lanes[n],
+      case
+        -- A batch's followers run with its leader, and that waits until the batch heads all of its lanes.
+        when p_atomic then n > 1 or cardinality(array_remove(v_lanes, null)) > 0 is true
+        when v_lanes[n] is null then false
+        else array_position(v_lanes, v_lanes[n]) < n
+          or (select seq from acta.execution_queue where lane = v_lanes[n] order by seq desc limit 1) is not null
+      end,
+      p_atomic or alone is true, coalesce(v_batch_track, case when alone then action else '' end),
       -- A look-up arrives with its outcome.
       coalesce(status, 'pending'), (status is not null)::integer, output, error,
       case when status is not null then v_now end, case when status is not null then v_now end
     from rows from (jsonb_to_recordset(p_items) as (
-      tenant_id text, trace_id uuid, caller_id text, claims jsonb, action text, action_id integer,
-      action_version integer, input jsonb, state_key text, expected_version bigint, order_key text, alone boolean,
-      reply_to text, status text, output jsonb, error jsonb)) with ordinality item (
-      tenant_id, trace_id, caller_id, claims, action, action_id, action_version, input, state_key, expected_version,
-      order_key, alone, reply_to, status, output, error, n)
+      tenant_id text, trace_id uuid, caller_id text, key_id text, claims jsonb, action text, action_id integer,
+      action_version integer, input jsonb, state_key text, expected_version bigint, order_key text, priority smallint,
+      run_at timestamptz, origin text, parent_id uuid, alone boolean, reply_to text, status text, output jsonb,
+      error jsonb)) with ordinality item (
+      tenant_id, trace_id, caller_id, key_id, claims, action, action_id, action_version, input, state_key,
+      expected_version, order_key, priority, run_at, origin, parent_id, alone, reply_to, status, output, error, n)
     where v_verdicts[n] = 'accepted'
     returning lane, blocked, status
   )
-  select array_agg(lane) filter (where blocked) into v_blocked_lanes from accepted where status = 'pending' having count(*) > 0;
+  select array_agg(lane) filter (where blocked and lane is not null) into v_blocked_lanes
+  from accepted where status = 'pending' having count(*) > 0;
 
   if found then
     notify action_queue;
@@ -68,6 +81,7 @@ begin
     insert into acta.lane_checks values (v_blocked_lanes);
   end if;
   perform acta.require_flush();
-  return query select id, (select acta.iso_time(v_now)), answer from unnest(v_ids, v_verdicts) answers (id, answer);
+  v_created_at := acta.iso_time(v_now);
+  return query select id, v_created_at, verdict, v_waits[n] from unnest(v_ids, v_verdicts) with ordinality answer (id, verdict, n);
 end
 $$;

@@ -1,4 +1,5 @@
 -- Gives a request's keys to its new execution, or finds the execution that holds them. The caller holds their locks.
+-- Given no execution, it only looks, and the verdict is null if the keys are free.
 create or replace function acta.take_idempotency_keys(
   p_tenant_id text, p_input_hash bytea, p_header bytea, p_derived bytea,
   inout execution_id uuid, out verdict text)
@@ -19,7 +20,9 @@ begin
       where log.tenant_id = held.tenant_id and log.execution_id = held.execution_id), true);
   end if;
 
-  if v_held.execution_id is null then
+  if v_held.execution_id is null and execution_id is null then
+    return;
+  elsif v_held.execution_id is null then
     verdict := 'accepted';
   elsif v_held.input_hash = p_input_hash then
     verdict := 'replayed';

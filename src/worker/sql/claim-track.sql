@@ -1,7 +1,7 @@
 -- Claims up to p_limit executions from one track, in equal shares for the tenants whose turn it is. Executions of the
--- p_slow actions are set aside on their own tracks instead.
+-- p_set_aside actions move to their own tracks instead.
 create or replace function acta.claim_track(
-  p_worker_id integer, p_alone boolean, p_track text, p_limit integer, p_run_alone boolean, p_slow text[],
+  p_worker_id integer, p_alone boolean, p_track text, p_limit integer, p_run_alone boolean, p_set_aside text[],
   inout cursors jsonb, out claimed jsonb, out more boolean)
 language plpgsql as $$
 declare
@@ -44,23 +44,22 @@ begin
       select ctid from acta.execution_queue
       where status = 'pending' and not blocked and ready_at is null
         and alone = p_alone and track = p_track and tenant_id = tenant
-      order by seq limit v_share
+      order by priority desc, seq limit v_share
       for update skip locked) next);
   more := cardinality(v_rows) >= v_share;
 
-  if p_slow <> '{}' then
-    update acta.execution_queue set track = action where ctid = any (v_rows) and action = any (p_slow);
+  if p_set_aside <> '{}' then
+    update acta.execution_queue set track = action where ctid = any (v_rows) and action = any (p_set_aside);
   end if;
   with running as (
     update acta.execution_queue
     set status = 'running', attempts = attempts + 1, worker_id = p_worker_id, started_at = now(), alone = p_run_alone
     where ctid = any (v_rows)
-    returning ctid, *
+    returning ctid, priority, seq, tenant_id, execution_id, attempts, track, action, action_id, batch_id
   )
   select coalesce(jsonb_agg(jsonb_build_array(
-    seq, ctid, tenant_id, execution_id, attempts, action, action_id,
-    -- Only a lone execution has a timeout of its own. A missing version fails at once.
-    case when p_run_alone then coalesce((select timeout_ms from acta.actions where action_id = running.action_id), 1000) end
+    priority, seq, ctid, tenant_id, execution_id, attempts, case when p_run_alone then track else action end, action_id,
+    case when p_run_alone then acta.timeout_ms(action_id, batch_id) end
   )), '[]') into claimed from running;
 end
 $$;

@@ -1,16 +1,34 @@
--- Makes ready the executions whose wait is over. Returns the milliseconds until the next one's is, or null.
-create or replace function acta.release_due() returns double precision
+-- Makes ready the executions whose wait is over. One that has an order key and no lane yet joins the end of its lane.
+-- Returns whether any was due.
+create or replace function acta.release_due() returns boolean
 language plpgsql as $$
 declare
-  v_next timestamptz;
+  v_rows tid[];
+  v_lanes bigint[];
 begin
-  select ready_at into v_next from acta.execution_queue where ready_at is not null order by ready_at limit 1;
-  if v_next <= now() then
-    update acta.execution_queue set ready_at = null
-    where ctid = any (array(
-      select ctid from acta.execution_queue where ready_at <= now() order by ready_at limit 1000 for update skip locked));
-    select ready_at into v_next from acta.execution_queue where ready_at is not null order by ready_at limit 1;
+  -- One at a time, so that they join their lanes in the order due.
+  if not pg_try_advisory_xact_lock(hashtext('acta due'), 0) then
+    return false;
   end if;
-  return date_part('epoch', v_next - clock_timestamp()) * 1000;
+  select array_agg(ctid), array_agg(case when lane is null then acta.lane(tenant_id, order_key) end) into v_rows, v_lanes
+  from (
+    select ctid, lane, tenant_id, order_key from acta.execution_queue
+    where ready_at <= now() order by ready_at, seq limit 1000 for update skip locked) due;
+  if v_rows is null then
+    return false;
+  end if;
+
+  perform acta.lock_keys(v_lanes, '[]');
+  for i in 1..cardinality(v_rows) loop
+    continue when v_lanes[i] is null;
+    update acta.execution_queue set ready_at = null, lane = v_lanes[i], seq = nextval('acta.execution_seq'), blocked = true
+    where ctid = v_rows[i];
+  end loop;
+  update acta.execution_queue set ready_at = null where ctid = any (v_rows);
+  v_lanes := array_remove(v_lanes, null);
+  if v_lanes <> '{}' then
+    insert into acta.lane_checks values (v_lanes);
+  end if;
+  return true;
 end
 $$;

@@ -14,6 +14,9 @@ declare
   e acta.execution_queue;
   v_failed acta.execution_queue[];
 begin
+  -- A cancel in progress goes first, so that the run which it stopped is not recorded as a failure.
+  perform pg_advisory_xact_lock_shared(hashtext('acta cancel'), uuid_hash(execution_id))
+  from jsonb_to_recordset(p_members) as (execution_id uuid);
   for v_member in
     select queue.tenant_id, queue.execution_id, queue.attempts, queue.run
     from jsonb_to_recordset(p_members) as member (tenant_id text, execution_id uuid, attempts integer), lateral (
@@ -40,6 +43,8 @@ begin
         v_failed := v_failed || e;
         continue;
       end if;
+      e.attempt_errors := coalesce(e.attempt_errors, '[]') || (acta.describe_error(p_state, p_message, null, null)
+        || jsonb_build_object('attempt', e.attempts, 'failed_at', acta.iso_time(clock_timestamp())));
       -- The backoff doubles, up to an hour, with up to a quarter added. A lost worker's lease was wait enough.
       if p_state <> 'AC003' then
         e.ready_at := clock_timestamp()
@@ -51,7 +56,7 @@ begin
     end if;
     e.status := 'pending';
     e.started_at := null;
-    e.track := case when e.alone then e.action else e.track end;
+    e.track := case when e.alone and e.track = '' then e.action else e.track end;
     insert into acta.execution_queue select (e).*;
   end loop;
 

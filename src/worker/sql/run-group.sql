@@ -3,7 +3,7 @@
 create or replace function acta.run_group(
   p_worker_id integer, p_rows tid[], p_ids uuid[], p_attempts integer[], p_budget_ms integer, p_lock_timeout_ms integer,
   out finished integer, out leftover json, out error_state text, out error_message text,
-  out longest_ms double precision, out longest_action text, out freed_lanes boolean)
+  out longest_ms double precision, out longest_action text, out freed_work boolean)
 language plpgsql as $$
 declare
   v_members constant acta.execution_queue[] := acta.take_members(p_worker_id, p_rows, p_ids, p_attempts);
@@ -25,7 +25,7 @@ declare
   v_unused text;
 begin
   finished := 0;
-  freed_lanes := false;
+  freed_work := false;
   -- More than 64 savepoints would overflow PostgreSQL's subtransaction cache, which slows every other session.
   for savepoints in 1..60 loop
     v_saved := finished;
@@ -35,7 +35,11 @@ begin
         e := v_members[i];
         e.started_at := v_clock;
         v_unused := set_config('lock_timeout', v_lock_timeout, true);
-        v_result := acta.perform(e, false);
+        if e.batch_id is null then
+          v_result := acta.perform(e, false);
+        else
+          v_result := acta.perform_batch(e);
+        end if;
         e.output := v_result.output;
         e.error := v_result.error;
         e.status := case when e.error is null then 'success' else 'failed' end;
@@ -97,7 +101,7 @@ begin
     insert into acta.state_transitions select * from unnest(v_transitions);
   end if;
   if finished > 0 then
-    freed_lanes := acta.finish(v_finished);
+    freed_work := acta.finish(v_finished);
   end if;
 end
 $$;

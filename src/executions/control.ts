@@ -1,0 +1,77 @@
+import { sql } from 'kysely'
+import type { Catalog } from '../actions/catalog.ts'
+import { ActaError } from '../base/errors.ts'
+import { stringifyJson } from '../base/json.ts'
+import { readJson } from '../base/read-json.ts'
+import type { Database } from '../db/database.ts'
+import { type Caller, hasScope } from '../identity/caller.ts'
+import { type Engine, submitAndWait } from './execute.ts'
+import type { Execution } from './execution.ts'
+import { gateFor } from './gate.ts'
+import { prepare } from './prepare.ts'
+import { findExecution } from './read.ts'
+
+/** Only its own agent, or an admin, may steer an execution. */
+async function findOwn(database: Database, caller: Caller, id: string): Promise<Execution> {
+  const execution = await findExecution(database, caller, id)
+  if (execution.caller_id === caller.agent_id || hasScope(caller, 'admin')) return execution
+  throw new ActaError('forbidden', "It takes the admin scope to change another agent's execution.")
+}
+
+/** Returns only if the execution is cancelled, in which case nothing of it has committed or ever will. */
+export async function cancel(database: Database, caller: Caller, id: string): Promise<Execution> {
+  await findOwn(database, caller, id)
+  await database.asEngine(sql`select acta.cancel(${caller.tenant_id}, ${id}, ${`Cancelled by ${caller.agent_id}.`})`)
+  const execution = await findExecution(database, caller, id)
+  if (execution.status === 'cancelled') return execution
+  throw new ActaError('already_finished', `Too late to cancel: its status is ${execution.status}.`, { execution })
+}
+
+/** Returns how many it cancelled. */
+export async function cancelPendingOfKey(database: Database, tenantId: string, keyId: string): Promise<number> {
+  for (let total = 0; ; ) {
+    const [batch] = await database.asEngine(
+      sql<{ count: number }>`select acta.cancel_for_key(${tenantId}, ${keyId}) as count`,
+      {
+        timeoutMs: 60_000,
+      },
+    )
+    if (!batch?.count) return total
+    total += batch.count
+  }
+}
+
+/** Runs the same input as the same agent, on the action's current version. An execution has at most one retry. */
+export async function retry(
+  engine: Engine,
+  catalog: Catalog,
+  caller: Caller,
+  id: string,
+  wait?: number,
+): Promise<Execution> {
+  const { database } = engine
+  const failed = await findOwn(database, caller, id)
+  if (failed.status !== 'failed') {
+    throw new ActaError('not_retryable', `Only a failed execution can be retried, and this is ${failed.status}.`)
+  }
+  if (failed.batch_id) throw new ActaError('not_retryable', 'This is part of an atomic batch. Send the batch again.')
+  const [stored] = await database.asTenant(
+    caller.tenant_id,
+    database.kysely
+      .selectFrom('acta.action_executions')
+      .select(['claims', 'expected_version'])
+      .where('execution_id', '=', id),
+  )
+  const actor =
+    failed.caller_id === caller.agent_id
+      ? caller
+      : { ...caller, agent_id: failed.caller_id, claims: stored?.claims ?? {} }
+  const action = await catalog.find(failed.action, caller)
+  const expected_version = stored?.expected_version ? Number(stored.expected_version) : undefined
+  // As text, so that input which was refused for an inexact number is refused again.
+  const input = readJson(Buffer.from(stringifyJson(failed.input)))
+  const row = prepare(action, input, actor, { expected_version, priority: failed.priority })
+  Object.assign(row, { origin: 'retry', parent_id: failed.execution_id, trace_id: failed.trace_id })
+  // No header can hold NUL, so this key is no client's.
+  return submitAndWait(engine, row, gateFor(action, row, `\0retry ${failed.execution_id}`, caller), wait)
+}

@@ -1,0 +1,67 @@
+import { createHash } from 'node:crypto'
+import stableStringify from 'safe-stable-stringify'
+import type { ActionVersion } from '../actions/action-version.ts'
+import { ActaError } from '../base/errors.ts'
+import type { Caller, Rate } from '../identity/caller.ts'
+import { readField } from './keys.ts'
+import type { NewExecution } from './prepare.ts'
+
+/** What `acta.pass_gates` must decide before a call is accepted. Hashes are in the text form of bytea. */
+export interface Gate {
+  tenant_id: string
+  input_hash?: string
+  header?: string
+  derived?: string
+  rates?: (Rate & { subject: string })[]
+  backlog_limit?: number
+}
+
+export type Verdict = 'accepted' | 'replayed' | 'mismatch' | 'rate_limited' | 'backlog_full'
+
+/** A call with no idempotency key and no limit has no gate, and so costs nothing here. */
+export function gateFor(
+  action: ActionVersion,
+  row: NewExecution,
+  key: string | undefined,
+  caller: Caller,
+): Gate | undefined {
+  const rates = [
+    ...(caller.rate_limit ? [{ ...caller.rate_limit, subject: `agent ${caller.agent_id}` }] : []),
+    ...(action.contract.rate_limit ? [{ ...action.contract.rate_limit, subject: `action ${action.name}` }] : []),
+  ]
+  const backlog_limit = action.read_only ? undefined : (caller.backlog_limit ?? undefined)
+  const keys = idempotencyKeys(action, row, key)
+  if (!keys && rates.length === 0 && backlog_limit === undefined) return undefined
+  return { tenant_id: row.tenant_id, ...keys, rates: rates.length > 0 ? rates : undefined, backlog_limit }
+}
+
+export function idempotencyKeys(
+  { name, contract }: ActionVersion,
+  { caller_id, input }: NewExecution,
+  header: string | undefined,
+): Pick<Gate, 'input_hash' | 'header' | 'derived'> | undefined {
+  const fields = contract.idempotency?.map((field) => [field.path, readField(input, field) ?? null])
+  // With every field left out there is nothing to tell one request from another.
+  const derives = fields?.some(([, value]) => value !== null)
+  if (header === undefined && !derives) return undefined
+  return {
+    input_hash: hash(input),
+    header: header === undefined ? undefined : hash(['header', name, caller_id, header]),
+    derived: derives ? hash(['derived', name, fields]) : undefined,
+  }
+}
+
+/** Object keys are sorted first, since a model's retry may order them differently. */
+function hash(value: object): string {
+  return `\\x${createHash('sha256').update(stableStringify(value)).digest('hex')}`
+}
+
+export function refusalFor(verdict: Exclude<Verdict, 'accepted' | 'replayed'>, waitSeconds: number | null): ActaError {
+  if (verdict === 'mismatch') {
+    return new ActaError('idempotency_mismatch', 'An earlier call had the same idempotency key and other input.')
+  }
+  if (verdict === 'backlog_full')
+    return new ActaError(verdict, 'This tenant has as many unfinished executions as it may.')
+  const retry_after = Math.max(1, Math.ceil(waitSeconds ?? 0))
+  return new ActaError(verdict, `A rate limit is used up. Try again in ${retry_after} s.`, { retry_after })
+}

@@ -1,0 +1,53 @@
+-- Applies a worker's check of unchecked executions. Each item holds the columns to set, and perhaps an error or
+-- idempotency keys. One that passes becomes due, and acta.release_due then puts it in its lane.
+create or replace function acta.admit(p_items jsonb) returns void
+language plpgsql
+set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bitmapscan = off set jit = off
+as $$
+declare
+  v_item jsonb;
+  e acta.execution_queue;
+  v_holder record;
+  v_refused acta.execution_queue[];
+begin
+  -- Several workers may have checked the same rows. Taking turns keeps them in order.
+  perform pg_advisory_xact_lock(hashtext('acta admit'), 0);
+  perform acta.lock_keys(null, p_items);
+  for v_item in select * from jsonb_array_elements(p_items) loop
+    delete from acta.execution_queue
+    where tenant_id = v_item ->> 'tenant_id' and execution_id = (v_item ->> 'execution_id')::uuid and unchecked is true
+    returning * into e;
+    continue when not found;
+    e := jsonb_populate_record(e, v_item);
+    e.status := case when e.error is null then 'pending' else 'failed' end;
+
+    if v_item ? 'input_hash' then
+      v_holder := acta.take_idempotency_keys(
+        e.tenant_id, (v_item ->> 'input_hash')::bytea, (v_item ->> 'header')::bytea, (v_item ->> 'derived')::bytea, e.execution_id);
+      if v_holder.verdict = 'replayed' then
+        e.status := 'cancelled';
+        e.error := jsonb_build_object(
+          'code', 'duplicate', 'message', 'An earlier execution has the same idempotency key.', 'execution_id', v_holder.execution_id);
+      elsif v_holder.verdict = 'mismatch' then
+        e.status := 'failed';
+        e.error := jsonb_build_object(
+          'code', 'idempotency_mismatch', 'message', 'An earlier call had the same idempotency key and other input.');
+      end if;
+    end if;
+
+    e.unchecked := null;
+    e.idempotency_key := null;
+    if e.status = 'pending' then
+      e.blocked := false;
+      e.ready_at := coalesce(e.run_at, now());
+      insert into acta.execution_queue select (e).*;
+    else
+      e.finished_at := clock_timestamp();
+      v_refused := v_refused || e;
+    end if;
+  end loop;
+  if v_refused is not null then
+    perform acta.finish(v_refused);
+  end if;
+end
+$$;

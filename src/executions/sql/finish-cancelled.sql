@@ -1,0 +1,17 @@
+create or replace function acta.finish_cancelled(p_taken acta.execution_queue[], p_message text) returns void
+language plpgsql as $$
+declare
+  e acta.execution_queue;
+begin
+  for i in 1..cardinality(p_taken) loop
+    e := p_taken[i];
+    e.status := 'cancelled';
+    e.error := jsonb_build_object('code', 'cancelled', 'message', p_message);
+    e.finished_at := clock_timestamp();
+    p_taken[i] := e;
+  end loop;
+  if acta.finish(p_taken) then
+    notify action_queue;
+  end if;
+end
+$$;

@@ -1,0 +1,84 @@
+import { afterEach, beforeEach, describe, expect, test } from 'vitest'
+import { setAgentRate } from '../../src/identity/limits.ts'
+import { eventually, openBank, outcomeOf, tally, times } from '../support/bank.ts'
+import { createClient } from '../support/client.ts'
+
+let bank
+beforeEach(async () => {
+  bank = await openBank()
+})
+afterEach(() => bank.close())
+
+const call = (client, action, headers) => client.post(`/actions/${action}/execute`, {}, headers)
+const statuses = (answers) => tally(answers.map(({ status }) => status))
+
+describe('a limit of 10 a minute holds across three processes', () => {
+  const threeClients = async () => (await times(3, () => bank.startApi())).map(({ url }) => createClient(url, bank.key))
+
+  test('for an action, in each tenant', async () => {
+    const clients = await threeClients()
+    const answers = await times(90, (n) => call(clients[n % 3], 'ten-a-minute'))
+    expect(statuses(answers)).toEqual({ 202: 10, 429: 80 })
+    const refused = answers.find(({ status }) => status === 429)
+    expect(refused.body.code).toBe('rate_limited')
+    expect(Number(refused.headers.get('retry-after'))).toSatisfy((seconds) => seconds > 30 && seconds <= 60)
+    expect((await call(bank, 'echo')).status).toBe(202)
+    expect((await call(await bank.clientFor({ tenant: 'globex' }), 'ten-a-minute')).status).toBe(202)
+  })
+
+  test('for an agent, counting look-ups and batch items, and not replays', async () => {
+    await bank.acta('limits', 'set', '--tenant', 'acme', '--agent', 'teller', '--rate', '10/minute')
+    const clients = await threeClients()
+    const key = { 'idempotency-key': 'first' }
+    const account_id = await bank.account()
+    expect(statuses(await times(5, (n) => call(clients[n % 3], 'echo', key)))).toEqual({ 202: 5 })
+    expect((await clients[0].execute('balance', { account_id })).status).toBe(200)
+    const items = await times(9, () => ({ action: 'echo' }))
+    expect((await clients[1].post('/executions', { items, atomic: true })).body).toMatchObject({ status: 429, item: 8 })
+    expect(tally((await clients[2].post('/executions', { items })).body.items.map(outcomeOf))).toEqual({
+      pending: 8,
+      rate_limited: 1,
+    })
+    expect((await clients[0].execute('balance', { account_id })).status).toBe(429)
+    expect((await call(clients[1], 'echo', key)).body.replayed).toBe(true)
+    expect((await call(await bank.clientFor({ agent: 'other' }), 'echo')).status).toBe(202)
+  })
+})
+
+test('a refused call can be repeated with its key after Retry-After', async () => {
+  const client = await bank.clientFor({ agent: 'eager' })
+  await setAgentRate(bank.database, 'acme', 'eager', { max: 1, seconds: 2 })
+  await call(client, 'echo')
+  const refused = await call(client, 'echo', { 'idempotency-key': 'k' })
+  expect(refused.status).toBe(429)
+  await new Promise((resolve) => setTimeout(resolve, refused.headers.get('retry-after') * 1000))
+  const { status, body } = await call(client, 'echo', { 'idempotency-key': 'k' })
+  expect([status, body.replayed]).toEqual([202, undefined])
+  expect(await bank.value('select count(*)::integer from acta.recent_calls')).toBe(1)
+})
+
+test("a tenant's backlog is capped until it drains", async () => {
+  await bank.acta('limits', 'set', '--tenant', 'acme', '--backlog', '20')
+  const clients = (await times(2, () => bank.startApi())).map(({ url }) => createClient(url, bank.key))
+  const answers = await times(100, (n) => call(clients[n % 2], 'echo'))
+  expect(tally(answers.map(({ body }) => body.code ?? body.status))).toEqual({ pending: 20, backlog_full: 80 })
+  expect((await call(await bank.clientFor({ tenant: 'globex' }), 'echo')).status).toBe(202)
+  await bank.startWorker()
+  await eventually(async () => (await call(clients[0], 'echo')).status).toBe(202)
+})
+
+test('an action never runs more at once than its concurrency, across workers, tenants and batches', async () => {
+  await times(3, () => bank.startWorker())
+  const globex = await bank.clientFor({ tenant: 'globex' })
+  const item = { action: 'two-at-a-time', input: { seconds: 0.12 } }
+  const answers = await Promise.all([
+    times(16, (n) => (n % 2 ? bank : globex).execute(item.action, item.input)),
+    times(4, () => bank.post('/executions?wait=45', { atomic: true, items: [{ action: 'echo' }, item] })),
+  ])
+  expect(statuses(answers.flat())).toEqual({ 200: 20 })
+  const mostAtOnce = await bank.value(`
+    with runs as (select * from acta.execution_log where action = 'two-at-a-time')
+    select max((select count(*) from runs other where other.started_at <= run.started_at and other.finished_at > run.started_at))::integer
+    from runs run`)
+  expect(mostAtOnce).toBe(2)
+})
