@@ -75,6 +75,8 @@ alter table acta.lane_checks replica identity full, alter lanes set storage exte
 create table acta.idempotency_keys (
   tenant_id text collate "C" not null,
   key_hash bytea not null,
+  -- A repeat matches either the input as sent, whatever a later version's defaults add, or the input as checked.
+  sent_hash bytea not null,
   input_hash bytea not null,
   execution_id uuid not null,
   primary key (tenant_id, key_hash)

@@ -24,10 +24,3 @@ export interface Page<Item> {
 export function pageOf<Item>(item: z.ZodType<Item>): z.ZodType<Page<Item>> {
   return z.object({ items: z.array(item), next_cursor: z.string().nullable() })
 }
-
-/** Takes the rows of a query that asked for one more than `limit`. */
-export function toPage<Item>(rows: Item[], limit: number, cursorOf: (item: Item) => string): Page<Item> {
-  const items = rows.slice(0, limit)
-  const last = items.at(-1)
-  return { items, next_cursor: last && rows.length > limit ? cursorOf(last) : null }
-}

@@ -16,14 +16,28 @@ export function readJson(body: Buffer): unknown {
   const text = decode(body)
   try {
     const needsScan = mayHoldBadText.test(text) || mayHoldInexactNumber.test(text) || mayNestTooDeep.test(text)
-    const issues = needsScan ? scan(text) : []
+    let issues = needsScan ? scan(text) : []
     const value: unknown = JSON.parse(text)
+    // Each key has a colon, so where they are as many, no repeated key was dropped.
+    if (!needsScan && countKeys(value) !== countColons(text)) issues = scan(text)
     if (issues.length > 0) throw invalidInput(issues)
     return value
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error
     throw new ActaError('malformed_json', `The body is not valid JSON: ${printable(error.message)}.`)
   }
+}
+
+function countKeys(value: unknown): number {
+  if (typeof value !== 'object' || value === null) return 0
+  const members = Object.values(value)
+  return members.reduce((count: number, member) => count + countKeys(member), Array.isArray(value) ? 0 : members.length)
+}
+
+function countColons(text: string): number {
+  let count = 0
+  for (let at = text.indexOf(':'); at >= 0; at = text.indexOf(':', at + 1)) count++
+  return count
 }
 
 function decode(body: Buffer): string {
@@ -42,6 +56,7 @@ function scan(text: string): InputIssue[] {
   const report = (message: string | undefined): void => {
     if (message && issues.length < maxIssues) issues.push(issueAt(path, message))
   }
+  const keysAtDepth: Set<string>[] = []
   const numberToken = /[\d.eE+-]+/y
   let keyIsNext = false
 
@@ -51,6 +66,7 @@ function scan(text: string): InputIssue[] {
       if (path.length === maxDepth) throw invalidInput([issueAt(path, `Nested more than ${maxDepth} levels deep.`)])
       keyIsNext = char === '{'
       path.push(keyIsNext ? '' : 0)
+      if (keyIsNext) keysAtDepth[path.length] = new Set()
     } else if (char === '}' || char === ']') {
       path.pop()
     } else if (char === ',') {
@@ -64,6 +80,8 @@ function scan(text: string): InputIssue[] {
       const content: string = hasEscapes ? JSON.parse(`"${raw}"`) : raw
       if (keyIsNext) path[path.length - 1] = content
       if (keyIsNext && content === '__proto__') report('A key cannot be named __proto__.')
+      if (keyIsNext && keysAtDepth[path.length]?.has(content)) report('This key is given twice.')
+      if (keyIsNext) keysAtDepth[path.length]?.add(content)
       if (hasEscapes) report(textFault(content))
       keyIsNext = false
       at = end

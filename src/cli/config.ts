@@ -21,7 +21,7 @@ const settings = z.object({
   HOST: z.string().default('127.0.0.1'),
   PORT: wholeNumber(0, 65_535).default(3000),
   LOG_LEVEL: z.enum(levels, `must be one of ${levels.join(', ')}.`).default('info'),
-  /** The API's connections, besides its listener. */
+  /** The size of each of the API's two pools. */
   ACTA_POOL_SIZE: wholeNumber(1, 1000).default(10),
   /** How many slow or blocked executions a worker runs at once, each on its own connection. */
   ACTA_WORKER_SLOTS: wholeNumber(1, 1000).default(8),

@@ -64,14 +64,18 @@ function check(row: Unchecked, action: DeployedAction | undefined): object {
     }
   }
   try {
-    const prepared = prepareFromSql(action, readJson(Buffer.from(row.input)) as object, row)
+    const sent = {
+      input: readJson(Buffer.from(row.input)) as object,
+      idempotency_key: row.idempotency_key ?? undefined,
+    }
+    const prepared = prepareFromSql(action, sent.input, row)
     const { input, state_key, order_key, claims } = prepared
     return {
       input,
       state_key,
       order_key,
       claims,
-      ...idempotencyKeys(action, prepared, row.idempotency_key ?? undefined),
+      ...idempotencyKeys(action, prepared, sent),
     }
   } catch (error) {
     if (!(error instanceof ActaError)) throw error

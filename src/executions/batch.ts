@@ -1,14 +1,14 @@
 import { z } from 'zod'
-import type { Catalog } from '../actions/catalog.ts'
 import { ActaError, invalidInput } from '../base/errors.ts'
 import { text } from '../base/fields.ts'
 import { isUnavailable } from '../db/faults.ts'
 import type { Caller } from '../identity/caller.ts'
-import { type Engine, followSubmitted, submitAndWait } from './execute.ts'
+import { accepted, awaitFinal, type Call, type Engine, replay, submitAndWait } from './execute.ts'
 import { type Execution, executionErrorSchema, executionSchema } from './execution.ts'
-import { type Gate, gateFor, refusalFor } from './gate.ts'
-import { type CallOptions, type NewExecution, prepare } from './prepare.ts'
-import { submitAtomic } from './submit.ts'
+import { gateFor, refusalFor } from './gate.ts'
+import { type CallOptions, prepare } from './prepare.ts'
+import { findFirst, mayHideReplay } from './replay.ts'
+import { type Submitted, submitAtomic } from './submit.ts'
 
 export const batchItems = z
   .array(z.object({ action: text, input: z.unknown().default({}), idempotency_key: text.optional() }))
@@ -31,45 +31,42 @@ export interface BatchRequest extends CallOptions {
   idempotency_key?: string
 }
 
-interface Call {
-  row: NewExecution
-  gate: Gate | undefined
-}
+type Item = z.output<typeof batchItems>[number]
+
+/** A call to submit, the id of the execution that a now refused call made earlier, or the refusal. */
+type Prepared = Call | string | ActaError
 
 /** Their names together must fit one index entry. */
 const mostAtomicActions = 32
 
-export async function executeBatch(
-  engine: Engine,
-  catalog: Catalog,
-  request: BatchRequest,
-  caller: Caller,
-): Promise<Batch> {
+export async function executeBatch(engine: Engine, request: BatchRequest, caller: Caller): Promise<Batch> {
+  const { items, idempotency_key: sharedKey, wait = 0 } = request
+  const keyed = items.map((item, index) => ({ idempotency_key: sharedKey && `${sharedKey}\0${index}`, ...item }))
   // All are prepared before any is submitted, so that they are accepted in order.
-  const calls = await Promise.all(
-    request.items.map(async ({ action: name, input, idempotency_key }, index): Promise<Call | ActaError> => {
-      try {
-        const action = await catalog.find(name, caller)
-        const row = prepare(action, input, caller, request)
-        const key = idempotency_key ?? (request.idempotency_key && `${request.idempotency_key}\0${index}`)
-        return { row, gate: gateFor(action, row, key, caller) }
-      } catch (error) {
-        if (error instanceof ActaError) return error
-        throw error
-      }
-    }),
-  )
-  if (request.atomic) return { items: await executeAtomic(engine, calls, request) }
+  const prepared = await Promise.all(keyed.map((item) => prepareItem(engine, item, request, caller)))
+  if (request.atomic) return { items: await executeAtomic(engine, prepared, request, caller) }
 
   const results = await Promise.allSettled(
-    calls.map((call) =>
-      call instanceof ActaError ? Promise.reject(call) : submitAndWait(engine, call.row, call.gate, request.wait),
-    ),
+    prepared.map((call) => {
+      if (call instanceof ActaError) return Promise.reject(call)
+      return typeof call === 'string' ? replay(engine, caller, call, wait) : submitAndWait(engine, caller, call, wait)
+    }),
   )
   return {
     items: results.map((result, index) =>
-      result.status === 'fulfilled' ? result.value : refused(request.items[index]?.action ?? '', result.reason),
+      result.status === 'fulfilled' ? result.value : refused(items[index]?.action ?? '', result.reason),
     ),
+  }
+}
+
+async function prepareItem(engine: Engine, item: Item, options: CallOptions, caller: Caller): Promise<Prepared> {
+  try {
+    const action = await engine.catalog.find(item.action, caller)
+    const row = prepare(action, item.input, caller, options)
+    return { row, gate: gateFor(action, row, item, caller) }
+  } catch (error) {
+    if (!(error instanceof ActaError)) throw error
+    return (mayHideReplay(error) && (await findFirst(engine.database, caller, item.action, item))) || error
   }
 }
 
@@ -83,12 +80,14 @@ function refused(action: string, reason: unknown): z.infer<typeof refusedSchema>
 
 async function executeAtomic(
   engine: Engine,
-  prepared: (Call | ActaError)[],
+  prepared: Prepared[],
   request: BatchRequest,
+  caller: Caller,
 ): Promise<Execution[]> {
   const { wait = 0 } = request
-  const calls = prepared.map((call, item) => {
+  const calls = prepared.flatMap((call, item) => {
     if (call instanceof ActaError) throw naming(item, call)
+    if (typeof call === 'string') return []
     if (wait > 0) call.row.reply_to = engine.waiters.channel
     return call
   })
@@ -97,19 +96,27 @@ async function executeAtomic(
     throw invalidInput([{ path: 'items', message: `An atomic batch can use ${mostAtomicActions} different actions.` }])
   }
 
-  const answers = await submitAtomic(engine.database, calls)
+  const submitted = await submitAtomic(engine.database, calls, calls.length === prepared.length)
+  const answers = prepared.map(
+    (call): Submitted =>
+      typeof call === 'string'
+        ? { execution_id: call, verdict: 'replayed', created_at: '', retry_after: null }
+        : (submitted.shift() as Submitted),
+  )
   for (const [item, { verdict, retry_after }] of answers.entries()) {
     if (verdict !== 'accepted' && verdict !== 'replayed') throw naming(item, refusalFor(verdict, retry_after))
   }
   const replayed = answers.findIndex(({ verdict }) => verdict === 'replayed')
-  if (replayed >= 0 && answers.some(({ verdict }) => verdict === 'accepted')) {
+  if (replayed < 0) {
+    const batchId = answers[0]?.execution_id ?? null
+    const executions = calls.map(({ row }, item) => accepted(row, answers[item] as Submitted, batchId))
+    return Promise.all(executions.map((execution) => awaitFinal(engine, caller.tenant_id, execution, wait, true)))
+  }
+  if (answers.some(({ verdict }) => verdict === 'accepted')) {
     const message = 'Its idempotency key is in use and others are not, so the batch can neither run nor be replayed.'
     throw naming(replayed, new ActaError('idempotency_mismatch', message))
   }
-  const batchId = answers[0]?.execution_id
-  return Promise.all(
-    answers.map((answer, item) => followSubmitted(engine, (calls[item] as Call).row, answer, wait, batchId)),
-  )
+  return Promise.all(answers.map(({ execution_id }) => replay(engine, caller, execution_id, wait)))
 }
 
 function naming(item: number, { code, message, details }: ActaError): ActaError {

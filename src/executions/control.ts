@@ -1,5 +1,4 @@
 import { sql } from 'kysely'
-import type { Catalog } from '../actions/catalog.ts'
 import { ActaError } from '../base/errors.ts'
 import { stringifyJson } from '../base/json.ts'
 import { readJson } from '../base/read-json.ts'
@@ -44,12 +43,12 @@ export async function cancelPendingOfKey(database: Database, tenantId: string, k
 /** Runs the same input as the same agent, on the action's current version. An execution has at most one retry. */
 export async function retry(
   engine: Engine,
-  catalog: Catalog,
+
   caller: Caller,
   id: string,
   wait?: number,
 ): Promise<Execution> {
-  const { database } = engine
+  const { database, catalog } = engine
   const failed = await findOwn(database, caller, id)
   if (failed.status !== 'failed') {
     throw new ActaError('not_retryable', `Only a failed execution can be retried, and this is ${failed.status}.`)
@@ -73,5 +72,6 @@ export async function retry(
   const row = prepare(action, input, actor, { expected_version, priority: failed.priority })
   Object.assign(row, { origin: 'retry', parent_id: failed.execution_id, trace_id: failed.trace_id })
   // No header can hold NUL, so this key is no client's.
-  return submitAndWait(engine, row, gateFor(action, row, `\0retry ${failed.execution_id}`, caller), wait)
+  const sent = { input, idempotency_key: `\0retry ${failed.execution_id}` }
+  return submitAndWait(engine, caller, { row, gate: gateFor(action, row, sent, caller) }, wait)
 }

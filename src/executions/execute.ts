@@ -1,43 +1,56 @@
 import { sql } from 'kysely'
-import type { DeployedAction } from '../actions/catalog.ts'
+import type { Catalog, DeployedAction } from '../actions/catalog.ts'
 import type { Database } from '../db/database.ts'
+import type { SharedPool } from '../db/shared-pool.ts'
 import type { Caller } from '../identity/caller.ts'
 import { type Execution, isFinal } from './execution.ts'
-import { type Gate, gateFor, refusalFor } from './gate.ts'
+import { type Gate, gateFor, refusalFor, type Sent } from './gate.ts'
 import { look } from './look.ts'
 import { type CallOptions, type NewExecution, prepare } from './prepare.ts'
-import { readExecution } from './read.ts'
+import { maySee, readExecution } from './read.ts'
+import { findFirst, mayHideReplay } from './replay.ts'
 import type { Submitted, Submitter } from './submit.ts'
 import type { Waiters } from './wait.ts'
 
 export interface Engine {
   database: Database
+  reads: SharedPool
+  catalog: Catalog
   submitter: Submitter
   waiters: Waiters
 }
 
-export interface ExecuteRequest extends CallOptions {
-  input: unknown
+export interface ExecuteRequest extends CallOptions, Sent {
+  name: string
   /** Seconds. */
   wait?: number
-  idempotency_key?: string
+}
+
+export interface Call {
+  row: NewExecution
+  gate: Gate | undefined
 }
 
 /** Accepts a call, and returns its execution as it stands after the wait. */
-export async function execute(
-  engine: Engine,
-  action: DeployedAction,
-  request: ExecuteRequest,
-  caller: Caller,
-): Promise<Execution> {
-  const row = prepare(action, request.input, caller, request)
-  const gate = gateFor(action, row, request.idempotency_key, caller)
+export async function execute(engine: Engine, request: ExecuteRequest, caller: Caller): Promise<Execution> {
+  const { name, wait = 0 } = request
+  let action: DeployedAction
+  let row: NewExecution
+  try {
+    action = await engine.catalog.find(name, caller)
+    row = prepare(action, request.input, caller, request)
+  } catch (error) {
+    const first = mayHideReplay(error) && (await findFirst(engine.database, caller, name, request))
+    if (first) return replay(engine, caller, first, wait)
+    throw error
+  }
+  const gate = gateFor(action, row, request, caller)
   if (action.read_only && !row.run_at) {
     if (gate?.rates) await refuseOverRate(engine.database, gate)
-    const { output, error } = await look(engine.database, action, row, 'all')
-    Object.assign(row, { status: error ? 'failed' : 'success', output, error })
+    const result = await look(engine.reads, action, row, 'all')
+    Object.assign(row, result, { status: result.error ? 'failed' : 'success' })
   }
-  return submitAndWait(engine, row, gate, request.wait)
+  return submitAndWait(engine, caller, { row, gate }, wait)
 }
 
 /** A look-up runs before it is submitted, which would be too late to spare the database. */
@@ -50,27 +63,23 @@ async function refuseOverRate(database: Database, { tenant_id, rates }: Gate): P
 
 export async function submitAndWait(
   engine: Engine,
-  row: NewExecution,
-  gate: Gate | undefined,
+  caller: Caller,
+  { row, gate }: Call,
   seconds = 0,
 ): Promise<Execution> {
   if (seconds > 0 && !row.status) row.reply_to = engine.waiters.channel
-  return followSubmitted(engine, row, await engine.submitter.submit(row, gate), seconds)
+  const submitted = await engine.submitter.submit(row, gate)
+  const { verdict, execution_id, retry_after } = submitted
+  if (verdict === 'accepted') return awaitFinal(engine, row.tenant_id, accepted(row, submitted, null), seconds, true)
+  if (verdict === 'replayed') return replay(engine, caller, execution_id, seconds)
+  throw refusalFor(verdict, retry_after)
 }
 
-/** Turns the answer to a submit into an execution, or into the refusal. */
-export async function followSubmitted(
-  engine: Engine,
-  row: NewExecution,
-  submitted: Submitted,
-  seconds: number,
-  batchId: string | null = null,
-): Promise<Execution> {
-  const { verdict, execution_id, retry_after } = submitted
-  if (verdict === 'accepted') return awaitFinal(engine, row.tenant_id, accepted(row, submitted, batchId), seconds, true)
-  if (verdict !== 'replayed') throw refusalFor(verdict, retry_after)
-  const first = (await readExecution(engine.database, row.tenant_id, execution_id)) as Execution
-  return { ...(await awaitFinal(engine, row.tenant_id, first, seconds, false)), replayed: true }
+/** A derived key can yield another agent's execution. Its output is then not the caller's to see. */
+export async function replay(engine: Engine, caller: Caller, id: string, seconds: number): Promise<Execution> {
+  const stored = (await readExecution(engine.database, caller.tenant_id, id)) as Execution
+  const first = await awaitFinal(engine, caller.tenant_id, stored, seconds, false)
+  return { ...first, output: maySee(caller, first) ? first.output : null, replayed: true }
 }
 
 /** `pushed` says that the execution was submitted with this process's channel. */
@@ -104,8 +113,11 @@ export async function awaitFinal(
   return (await readExecution(database, tenantId, execution.execution_id).catch(() => undefined)) ?? execution
 }
 
-function accepted(row: NewExecution, { execution_id, created_at }: Submitted, batch_id: string | null): Execution {
-  const ranAt = row.status ? created_at : null
+export function accepted(
+  row: NewExecution,
+  { execution_id, created_at }: Submitted,
+  batch_id: string | null,
+): Execution {
   return {
     execution_id,
     action: row.action,
@@ -124,8 +136,8 @@ function accepted(row: NewExecution, { execution_id, created_at }: Submitted, ba
     batch_id,
     priority: row.priority ?? 0,
     run_at: row.run_at ?? null,
-    created_at,
-    started_at: ranAt,
-    finished_at: ranAt,
+    created_at: row.created_at ?? created_at,
+    started_at: row.created_at ?? null,
+    finished_at: row.status ? created_at : null,
   }
 }

@@ -9,6 +9,7 @@ import type { NewExecution } from './prepare.ts'
 /** What `acta.pass_gates` must decide before a call is accepted. Hashes are in the text form of bytea. */
 export interface Gate {
   tenant_id: string
+  sent_hash?: string
   input_hash?: string
   header?: string
   derived?: string
@@ -16,21 +17,22 @@ export interface Gate {
   backlog_limit?: number
 }
 
+/** A call as its sender wrote it. */
+export interface Sent {
+  input: unknown
+  idempotency_key?: string
+}
+
 export type Verdict = 'accepted' | 'replayed' | 'mismatch' | 'rate_limited' | 'backlog_full'
 
 /** A call with no idempotency key and no limit has no gate, and so costs nothing here. */
-export function gateFor(
-  action: ActionVersion,
-  row: NewExecution,
-  key: string | undefined,
-  caller: Caller,
-): Gate | undefined {
+export function gateFor(action: ActionVersion, row: NewExecution, sent: Sent, caller: Caller): Gate | undefined {
   const rates = [
     ...(caller.rate_limit ? [{ ...caller.rate_limit, subject: `agent ${caller.agent_id}` }] : []),
     ...(action.contract.rate_limit ? [{ ...action.contract.rate_limit, subject: `action ${action.name}` }] : []),
   ]
   const backlog_limit = action.read_only ? undefined : (caller.backlog_limit ?? undefined)
-  const keys = idempotencyKeys(action, row, key)
+  const keys = idempotencyKeys(action, row, sent)
   if (!keys && rates.length === 0 && backlog_limit === undefined) return undefined
   return { tenant_id: row.tenant_id, ...keys, rates: rates.length > 0 ? rates : undefined, backlog_limit }
 }
@@ -38,18 +40,24 @@ export function gateFor(
 export function idempotencyKeys(
   { name, contract }: ActionVersion,
   { caller_id, input }: NewExecution,
-  header: string | undefined,
-): Pick<Gate, 'input_hash' | 'header' | 'derived'> | undefined {
+  { input: sentInput, idempotency_key: header }: Sent,
+): Pick<Gate, 'sent_hash' | 'input_hash' | 'header' | 'derived'> | undefined {
   const fields = contract.idempotency?.map((field) => [field.path, readField(input, field) ?? null])
   // With every field left out there is nothing to tell one request from another.
   const derives = fields?.some(([, value]) => value !== null)
   if (header === undefined && !derives) return undefined
   return {
-    input_hash: hash(input),
-    header: header === undefined ? undefined : hash(['header', name, caller_id, header]),
+    sent_hash: hashSent(sentInput),
+    input_hash: hash([input]),
+    header: header === undefined ? undefined : hashHeader(name, caller_id, header),
     derived: derives ? hash(['derived', name, fields]) : undefined,
   }
 }
+
+export const hashSent = (input: unknown): string => hash([input])
+
+export const hashHeader = (action: string, agentId: string, header: string): string =>
+  hash(['header', action, agentId, header])
 
 /** Object keys are sorted first, since a model's retry may order them differently. */
 function hash(value: object): string {

@@ -1,5 +1,4 @@
 import { z } from 'zod'
-import type { Catalog } from '../actions/catalog.ts'
 import { instant, pageOf, text } from '../base/fields.ts'
 import { problem } from '../base/problem.ts'
 import { type HttpAnswer, type Operation, operation } from '../identity/operation.ts'
@@ -52,8 +51,8 @@ function answerBatch(batch: Batch, { atomic }: { atomic: boolean }): HttpAnswer 
   }
 }
 
-export function executionOperations(engine: Engine, catalog: Catalog): Operation[] {
-  const { database } = engine
+export function executionOperations(engine: Engine): Operation[] {
+  const { database, reads, catalog } = engine
   return [
     operation({
       name: 'validate_action',
@@ -65,7 +64,7 @@ export function executionOperations(engine: Engine, catalog: Catalog): Operation
       http: { method: 'POST', path: '/actions/:name/validate', body: 'input' },
       async run(request, caller) {
         const action = await catalog.find(request.name, caller)
-        return validate(database, action, prepare(action, request.input, caller, request))
+        return validate(reads, action, prepare(action, request.input, caller, request))
       },
     }),
     operation({
@@ -84,7 +83,7 @@ export function executionOperations(engine: Engine, catalog: Catalog): Operation
         statuses,
         answer: answerExecution,
       },
-      run: async (request, caller) => execute(engine, await catalog.find(request.name, caller), request, caller),
+      run: (request, caller) => execute(engine, request, caller),
     }),
     operation({
       name: 'execute_batch',
@@ -103,7 +102,7 @@ export function executionOperations(engine: Engine, catalog: Catalog): Operation
         statuses: { ...statuses, 207: 'Some items were refused or failed.' },
         answer: answerBatch,
       },
-      run: (request, caller) => executeBatch(engine, catalog, request, caller),
+      run: (request, caller) => executeBatch(engine, request, caller),
     }),
     operation({
       name: 'cancel_execution',
@@ -128,7 +127,7 @@ export function executionOperations(engine: Engine, catalog: Catalog): Operation
       input: z.object({ id: text, wait }),
       output: executionSchema,
       http: { method: 'POST', path: '/executions/:id/retry', statuses, answer: answerExecution },
-      run: ({ id, wait }, caller) => retry(engine, catalog, caller, id, wait),
+      run: ({ id, wait }, caller) => retry(engine, caller, id, wait),
     }),
     operation({
       name: 'get_execution',
@@ -150,7 +149,7 @@ export function executionOperations(engine: Engine, catalog: Catalog): Operation
       input: executionFilters,
       output: pageOf(executionSchema),
       http: { method: 'GET', path: '/executions' },
-      run: (filters, caller) => listExecutions(database, caller, filters),
+      run: (filters, caller) => reads.use(caller.tenant_id, (pool) => listExecutions(pool, caller, filters)),
     }),
   ]
 }

@@ -24,6 +24,8 @@ export interface NewExecution {
   origin?: Execution['origin']
   parent_id?: string
   /** A look-up is submitted with its outcome. */
+  execution_id?: string
+  created_at?: string
   status?: 'success' | 'failed'
   output?: unknown
   error?: ExecutionError | null

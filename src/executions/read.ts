@@ -1,10 +1,11 @@
 import { type SelectQueryBuilder, type SqlBool, sql } from 'kysely'
 import { z } from 'zod'
 import { ActaError, invalidInput } from '../base/errors.ts'
-import { instant, type Page, pageSize, text, toPage } from '../base/fields.ts'
+import { instant, type Page, pageSize, text } from '../base/fields.ts'
 import { readJson } from '../base/read-json.ts'
 import type { Database } from '../db/database.ts'
 import { isoTime } from '../db/iso-time.ts'
+import { readPage } from '../db/read-page.ts'
 import { executionStatuses, type Tables } from '../db/tables.ts'
 import { type Caller, hasScope } from '../identity/caller.ts'
 import type { Execution } from './execution.ts'
@@ -60,9 +61,13 @@ export async function readExecution(
   return execution
 }
 
+export function maySee(caller: Caller, execution: Execution): boolean {
+  return hasScope(caller, 'read') || execution.caller_id === caller.agent_id
+}
+
 export async function findExecution(database: Database, caller: Caller, id: string): Promise<Execution> {
   const execution = z.regexes.guid.test(id) ? await readExecution(database, caller.tenant_id, id) : undefined
-  if (execution && (hasScope(caller, 'read') || execution.caller_id === caller.agent_id)) return execution
+  if (execution && maySee(caller, execution)) return execution
   throw new ActaError('not_found', `There is no execution "${id}" that this key may see.`)
 }
 
@@ -81,9 +86,7 @@ export async function listExecutions(
   filters: z.output<typeof executionFilters>,
 ): Promise<Page<Execution>> {
   const { trace_id, created_after, created_before, input, cursor, limit } = filters
-  let query = selectExecutions(database)
-    .orderBy('execution_id', 'desc')
-    .limit(limit + 1)
+  let query = selectExecutions(database).orderBy('execution_id', 'desc')
   if (!hasScope(caller, 'read')) query = query.where('caller_id', '=', caller.agent_id)
   for (const column of ['action', 'status', 'caller_id', 'state_key', 'parent_id'] as const) {
     const value = filters[column]
@@ -104,5 +107,10 @@ export async function listExecutions(
   }
   if (input) query = query.where(sql<SqlBool>`input @> ${checkedJson(input)}`)
   if (cursor) query = query.where('execution_id', '<', cursor)
-  return toPage(await database.asTenant(caller.tenant_id, query), limit, (execution) => execution.execution_id)
+  return readPage<Execution>(database, caller.tenant_id, {
+    query,
+    limit,
+    payloads: ['input', 'output'],
+    cursorOf: (item) => item.execution_id,
+  })
 }

@@ -92,9 +92,12 @@ export class Submitter {
 export function submitAtomic(
   database: Database,
   calls: { row: NewExecution; gate: Gate | undefined }[],
+  mayAccept: boolean,
 ): Promise<Submitted[]> {
   const items = stringifyJson(calls.map(({ row }) => row))
-  return database.asEngine(sql<Submitted>`select * from acta.submit_atomic(${items}, ${numberedGates(calls)})`)
+  return database.asEngine(
+    sql<Submitted>`select * from acta.submit_atomic(${items}, ${numberedGates(calls)}, ${mayAccept})`,
+  )
 }
 
 function numberedGates(requests: { gate: Gate | undefined }[]): string {

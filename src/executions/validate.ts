@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import type { DeployedAction } from '../actions/catalog.ts'
-import type { Database } from '../db/database.ts'
+import type { SharedPool } from '../db/shared-pool.ts'
 import { executionErrorSchema } from './execution.ts'
 import { look } from './look.ts'
 import type { NewExecution } from './prepare.ts'
@@ -20,11 +20,11 @@ export const validationSchema = z
   .meta({ id: 'Validation' })
 
 export async function validate(
-  database: Database,
+  reads: SharedPool,
   action: DeployedAction,
   execution: NewExecution,
 ): Promise<z.infer<typeof validationSchema>> {
-  const { error } = await look(database, action, execution, 'preconditions')
+  const { error } = await look(reads, action, execution, 'preconditions')
   const names = action.contract.preconditions.map(({ name }) => name)
   const stoppedAt = error ? names.indexOf(error.precondition ?? '') : names.length
   return {

@@ -1,9 +1,10 @@
 import { type ExpressionBuilder, sql } from 'kysely'
 import { z } from 'zod'
 import { ActaError } from '../base/errors.ts'
-import { jsonObject, pageOf, pageSize, text, timestamp, toPage } from '../base/fields.ts'
+import { jsonObject, pageOf, pageSize, text, timestamp } from '../base/fields.ts'
 import type { Database } from '../db/database.ts'
 import { isoTime } from '../db/iso-time.ts'
+import { readPage } from '../db/read-page.ts'
 import type { Tables } from '../db/tables.ts'
 import { type Caller, hasScope } from '../identity/caller.ts'
 import { type Operation, operation } from '../identity/operation.ts'
@@ -78,22 +79,23 @@ export function stateOperations(database: Database): Operation[] {
       http: { method: 'GET', path: '/states/:state_key/transitions' },
       async run({ state_key, limit, cursor }, caller) {
         await readState(database, caller, state_key)
-        const rows = await database.asTenant(
-          caller.tenant_id,
-          database.kysely
-            .selectFrom('acta.state_transitions as transition')
-            .select(['state_key', version, 'execution_id', 'action', 'caller_id', 'from_step', 'to_step', 'patch'])
-            .select([
-              sql<string | null>`encode(from_hash, 'hex')`.as('from_hash'),
-              sql<string>`encode(to_hash, 'hex')`.as('to_hash'),
-              isoTime('created_at').as('created_at'),
-            ])
-            .where('state_key', '=', state_key)
-            .where('version', '>', String(cursor))
-            .orderBy('transition.version')
-            .limit(limit + 1),
-        )
-        return toPage(rows, limit, (transition) => String(transition.version))
+        const query = database.kysely
+          .selectFrom('acta.state_transitions as transition')
+          .select(['state_key', version, 'execution_id', 'action', 'caller_id', 'from_step', 'to_step', 'patch'])
+          .select([
+            sql<string | null>`encode(from_hash, 'hex')`.as('from_hash'),
+            sql<string>`encode(to_hash, 'hex')`.as('to_hash'),
+            isoTime('created_at').as('created_at'),
+          ])
+          .where('state_key', '=', state_key)
+          .where('version', '>', String(cursor))
+          .orderBy('transition.version')
+        return readPage<z.infer<typeof transitionSchema>>(database, caller.tenant_id, {
+          query,
+          limit,
+          payloads: ['patch'],
+          cursorOf: (item) => String(item.version),
+        })
       },
     }),
   ]

@@ -6,6 +6,11 @@ import type { RunnerContext } from './runner-context.ts'
 
 /** The timeout is the least that an action may declare, so no member can outlast its own. */
 const limits: Limits = { timeoutMs: 100, budgetMs: 25, lockTimeoutMs: 20 }
+/** While rows are locked, many members may be blocked, and each wait delays all other work. */
+const impatient: Limits = { ...limits, lockTimeoutMs: 1 }
+const impatientMs = 1000
+/** More than this would wait too long behind slow members, and no other tenant's work is claimed meanwhile. */
+const mostWaitingBehindSlow = 64
 const takeTurnsMs = 3000
 const skipTurnsMs = 5000
 const mostFailuresAlone = 3
@@ -20,6 +25,7 @@ export class GroupRunner {
   #failures = 0
   #takeTurnsUntil = 0
   #skipTurnsUntil = 0
+  #impatientUntil = 0
 
   constructor(context: RunnerContext, mostMembers: number) {
     this.#context = context
@@ -31,12 +37,24 @@ export class GroupRunner {
     return this.#waiting.length
   }
 
+  /** How many to claim next. */
+  get room(): number {
+    return this.#waiting.length > 0 ? 0 : Math.min(this.#mostMembers, Math.max(this.#size, 16))
+  }
+
   add(members: Member[]): void {
     this.#waiting.push(...members)
   }
 
-  async releaseWaiting(): Promise<void> {
-    while (this.#waiting.length > 0) await this.#context.leases.release(this.#take(Infinity), 'refund')
+  /** Gives back all but the first `keep`. */
+  async releaseWaiting(keep = 0): Promise<void> {
+    const excess = this.#waiting.splice(keep)
+    for (const workerId of new Set(excess.map(({ worker_id }) => worker_id))) {
+      await this.#context.leases.release(
+        excess.filter(({ worker_id }) => worker_id === workerId),
+        'refund',
+      )
+    }
   }
 
   /** Runs one group, and returns whether that may have made other work ready. Never throws. */
@@ -54,7 +72,8 @@ export class GroupRunner {
     if (!first) return true
     return leases.during(first.worker_id, async () => {
       try {
-        return await this.#settle(await runGroup(database, members, limits, this.#turn()))
+        const patience = performance.now() < this.#impatientUntil ? impatient : limits
+        return await this.#settle(await runGroup(database, members, patience, this.#turn()))
       } catch (error) {
         await this.#recover(members, error)
         return true
@@ -86,6 +105,9 @@ export class GroupRunner {
     const blocked = failure?.state === '55P03'
     const setback = failure && (blocked || finished === 0) ? leftover.splice(0, 1) : []
     this.#waiting.unshift(...leftover)
+    if (blocked) this.#impatientUntil = performance.now() + impatientMs
+    const isSlow = leftover.length > 0 && (blocked || !failure) && this.#size < mostWaitingBehindSlow
+    if (isSlow) await this.releaseWaiting(mostWaitingBehindSlow)
     if (failure) await leases.release(setback, blocked ? 'isolate' : failure)
     await leases.release(unaccounted, 'refund')
     return freedWork || failure !== undefined

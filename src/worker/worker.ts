@@ -91,9 +91,8 @@ export class Worker {
   }
 
   async #claim(): Promise<number> {
-    const { listener, groupSize } = this.#options
-    const restMs = listener.healthy ? pollMs : pollWithoutListenerMs
-    const room = this.#groups.waiting > 0 ? 0 : groupSize
+    const restMs = this.#options.listener.healthy ? pollMs : pollWithoutListenerMs
+    const { room } = this.#groups
     if (room === 0) this.#claimAfterGroup = true
     const claim = await this.#claimUnderLease(room)
     if (!claim) return pollMs

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { openBank, tally, times } from '../support/bank.ts'
 import { createClient } from '../support/client.ts'
+import { rewrittenProject } from '../support/rewritten-project.ts'
 
 let bank
 let clients
@@ -92,8 +93,9 @@ describe('a derived key', () => {
 
   test('is shared by the agents of a tenant, and not across tenants', async () => {
     const input = { account_id: await bank.account(100), amount: 10, invoice: randomUUID() }
-    await bank.run('pay-invoice', input)
-    expect((await (await bank.clientFor({ agent: 'clerk' })).run('pay-invoice', input)).replayed).toBe(true)
+    expect((await bank.run('pay-invoice', input)).output).toEqual({ paid: 10 })
+    const clerk = await bank.clientFor({ agent: 'clerk' })
+    expect(await clerk.run('pay-invoice', input)).toMatchObject({ status: 'success', replayed: true, output: null })
     expect((await (await bank.clientFor({ tenant: 'globex' })).run('pay-invoice', input)).replayed).toBeUndefined()
   })
 
@@ -119,4 +121,29 @@ describe('a derived key', () => {
     expect((await bank.execute('pay-invoice', { account_id, amount: 11, invoice }, key)).status).toBe(422)
     expect((await bank.execute('pay-invoice', { account_id, amount: 11, invoice: randomUUID() }, key)).status).toBe(200)
   })
+})
+
+test.each([
+  ['adds a default', (source) => source.replace('note: z.string().optional()', "note: z.string().default('none')")],
+  ['refuses its input', (source) => source.replace('z.number().positive()', 'z.number().max(1)')],
+  ['removes the action', (source) => source.replace("name: 'deposit' }", "name: 'renamed' }")],
+])('G5: a repeat yields the first execution after a deploy that %s', async (_, rewrite) => {
+  const input = { account_id: await bank.account(), amount: 5 }
+  const [key, batchKey] = [keyed(), keyed()]
+  const batch = () =>
+    bank.post(
+      '/executions?wait=30',
+      { atomic: true, items: [{ action: 'echo' }, { action: 'deposit', input }] },
+      batchKey,
+    )
+  await bank.acta(
+    'deploy',
+    rewrittenProject((source) => source),
+  )
+  const [first, firstBatch] = [await bank.run('deposit', input, key), await batch()]
+  await bank.acta('deploy', '--prune', rewrittenProject(rewrite))
+  expect(await bank.run('deposit', input, key)).toEqual({ ...first, replayed: true })
+  expect((await batch()).body.items).toEqual(firstBatch.body.items.map((item) => ({ ...item, replayed: true })))
+  expect((await bank.execute('deposit', { ...input, amount: 6 }, key)).status).toBeOneOf([410, 422])
+  expect(await bank.balance(input.account_id)).toBe(10)
 })

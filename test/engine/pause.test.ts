@@ -1,8 +1,6 @@
-import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
-import { afterEach, beforeEach, expect, onTestFinished, test } from 'vitest'
-import { bankProject, eventually, openBank, outcomeOf, tally, times } from '../support/bank.ts'
+import { afterEach, beforeEach, expect, test } from 'vitest'
+import { eventually, openBank, outcomeOf, tally, times } from '../support/bank.ts'
+import { rewrittenProject } from '../support/rewritten-project.ts'
 
 let bank
 beforeEach(async () => {
@@ -12,18 +10,6 @@ beforeEach(async () => {
 afterEach(() => bank.close())
 
 const statusOf = async (id) => (await bank.get(`/executions/${id}?wait=0.3`)).body.status
-
-/** A copy of the project with each action file rewritten. */
-function rewrittenProject(rewrite) {
-  const dir = mkdtempSync(join(tmpdir(), 'acta-pause-'))
-  onTestFinished(() => rmSync(dir, { recursive: true }))
-  cpSync(bankProject, dir, { recursive: true })
-  for (const name of ['money', 'states', 'trouble', 'control']) {
-    const path = join(dir, 'actions', `${name}.ts`)
-    writeFileSync(path, rewrite(readFileSync(path, 'utf8')))
-  }
-  return dir
-}
 
 test('pausing one action holds it back, in atomic batches too, and no other', async () => {
   expect((await bank.acta('pause', 'echo')).code).toBe(0)

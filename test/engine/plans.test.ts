@@ -21,7 +21,13 @@ test('plans that were made while the tables were empty read only a few rows once
       return { tenant_id: 'acme', caller_id: 'a', action: 'count', action_version: 1, ...action, ...keys }
     })
     const hash = (n) => `\\x${(calls + n).toString(16).padStart(8, '0')}`
-    const keys = items.map((_, n) => ({ n: n + 1, tenant_id: 'acme', input_hash: '\\x00', header: hash(n) }))
+    const keys = items.map((_, n) => ({
+      n: n + 1,
+      tenant_id: 'acme',
+      sent_hash: '\\x00',
+      input_hash: '\\x00',
+      header: hash(n),
+    }))
     return session.query('select from acta.submit($1, $2)', [JSON.stringify(items), JSON.stringify(keys)])
   }
   const work = async (count) => {

@@ -45,6 +45,7 @@ test.each([
   ['malformed JSON', '{"text":', 400, 'malformed_json'],
   ['a wrong type', '{"number":null}', 422, 'invalid_input', 'number'],
   ['an unknown field', '{"txet":"a"}', 422, 'invalid_input', 'txet'],
+  ['a repeated key', '{"text":"a","number":1,"text":"b"}', 422, 'invalid_input', 'text'],
   ['null', 'null', 422, 'invalid_input', ''],
   ['NUL', '{"text":"a\\u0000"}', 422, 'invalid_input', 'text'],
   ['a lone surrogate', '{"text":"\\ud800"}', 422, 'invalid_input', 'text'],

@@ -2,6 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { sql } from 'kysely'
 import { Catalog } from '../../actions/catalog.ts'
 import { actionOperations } from '../../actions/operations.ts'
+import { openDatabase } from '../../db/database.ts'
+import { SharedPool } from '../../db/shared-pool.ts'
 import { executionOperations } from '../../executions/operations.ts'
 import { Submitter } from '../../executions/submit.ts'
 import { Waiters } from '../../executions/wait.ts'
@@ -22,9 +24,11 @@ export function serveApi(): Promise<void> {
 async function serve({ config, database, listener, log, faults, stopRequested }: Service): Promise<void> {
   const catalog = new Catalog(database, listener, faults)
   const waiters = new Waiters(database, listener, faults)
-  const engine = { database, waiters, submitter: new Submitter(database) }
+  const readPool = openDatabase({ url: config.DATABASE_URL, poolSize: config.ACTA_POOL_SIZE })
+  const reads = new SharedPool(readPool, config.ACTA_POOL_SIZE)
+  const engine = { database, reads, catalog, waiters, submitter: new Submitter(database) }
   const app = await buildApp({
-    operations: [...actionOperations(catalog), ...executionOperations(engine, catalog), ...stateOperations(database)],
+    operations: [...actionOperations(catalog), ...executionOperations(engine), ...stateOperations(database)],
     catalog,
     authenticator: new Authenticator(database),
     faults,
@@ -47,5 +51,5 @@ async function serve({ config, database, listener, log, faults, stopRequested }:
   await waiters.stop()
   await closedOrAfter(Math.max(config.ACTA_SHUTDOWN_SECONDS * 1000, lastWaitMs))
   app.server.closeAllConnections()
-  await Promise.all([closed, catalog.stop()])
+  await Promise.all([closed, catalog.stop(), readPool.close()])
 }

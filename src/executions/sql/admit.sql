@@ -22,8 +22,7 @@ begin
     e.status := case when e.error is null then 'pending' else 'failed' end;
 
     if v_item ? 'input_hash' then
-      v_holder := acta.take_idempotency_keys(
-        e.tenant_id, (v_item ->> 'input_hash')::bytea, (v_item ->> 'header')::bytea, (v_item ->> 'derived')::bytea, e.execution_id);
+      v_holder := acta.take_idempotency_keys(v_item, e.execution_id);
       if v_holder.verdict = 'replayed' then
         e.status := 'cancelled';
         e.error := jsonb_build_object(

@@ -11,8 +11,8 @@ declare
   v_holder record;
 begin
   for g in
-    select * from jsonb_to_recordset(p_gates) as (
-      n integer, tenant_id text, input_hash bytea, header bytea, derived bytea, rates jsonb, backlog_limit integer)
+    select * from jsonb_array_elements(p_gates) gates (gate),
+      jsonb_to_record(gate) as fields (n integer, tenant_id text, rates jsonb, backlog_limit integer)
   loop
     v_refusal := null;
     if g.backlog_limit is not null then
@@ -29,9 +29,8 @@ begin
     end if;
 
     verdicts[g.n] := coalesce(v_refusal, 'accepted');
-    if g.input_hash is not null then
-      v_holder := acta.take_idempotency_keys(
-        g.tenant_id, g.input_hash, g.header, g.derived, case when v_refusal is null then ids[g.n] end);
+    if g.gate ? 'input_hash' then
+      v_holder := acta.take_idempotency_keys(g.gate, case when v_refusal is null then ids[g.n] end);
       ids[g.n] := v_holder.execution_id;
       verdicts[g.n] := coalesce(v_holder.verdict, v_refusal);
     end if;

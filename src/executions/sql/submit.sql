@@ -30,6 +30,11 @@ begin
   -- Drawn under the locks, so that time and seq both follow the order in which a lane's executions commit.
   v_now := clock_timestamp();
   v_ids := acta.new_execution_ids(v_now, v_count);
+  -- A look-up has run already, under an id of its own.
+  if p_items @? '$[*].execution_id' then
+    v_ids := array(
+      select coalesce((item ->> 'execution_id')::uuid, v_ids[n]) from jsonb_array_elements(p_items) with ordinality items (item, n));
+  end if;
   if p_gates <> '[]' then
     v_gated := acta.pass_gates(p_gates, v_ids, v_verdicts);
     v_ids := v_gated.ids;
@@ -47,8 +52,8 @@ begin
       input, state_key, expected_version, order_key, priority, run_at, ready_at, origin, parent_id, reply_to, batch_id,
       lane, blocked, alone, track, status, attempts, output, error, started_at, finished_at)
     select
-      tenant_id, v_ids[n], coalesce(trace_id, v_ids[n]), nextval('acta.execution_seq'), v_now, caller_id, key_id, claims,
-      action, action_id, action_version, input, state_key, expected_version, order_key, coalesce(priority, 0),
+      tenant_id, v_ids[n], coalesce(trace_id, v_ids[n]), nextval('acta.execution_seq'), coalesce(created_at, v_now),
+      caller_id, key_id, claims, action, action_id, action_version, input, state_key, expected_version, order_key, coalesce(priority, 0),
       run_at, run_at, origin, parent_id, reply_to, v_batch_id, v_lanes[n],
       case
         -- A batch's followers run with its leader, and that waits until the batch heads all of its lanes.
@@ -60,14 +65,15 @@ begin
       p_atomic or alone is true, coalesce(v_batch_track, case when alone then action else '' end),
       -- A look-up arrives with its outcome.
       coalesce(status, 'pending'), (status is not null)::integer, output, error,
-      case when status is not null then v_now end, case when status is not null then v_now end
+      created_at, case when status is not null then v_now end
     from rows from (jsonb_to_recordset(p_items) as (
       tenant_id text, trace_id uuid, caller_id text, key_id text, claims jsonb, action text, action_id integer,
       action_version integer, input jsonb, state_key text, expected_version bigint, order_key text, priority smallint,
       run_at timestamptz, origin text, parent_id uuid, alone boolean, reply_to text, status text, output jsonb,
-      error jsonb)) with ordinality item (
+      error jsonb, created_at timestamptz)) with ordinality item (
       tenant_id, trace_id, caller_id, key_id, claims, action, action_id, action_version, input, state_key,
-      expected_version, order_key, priority, run_at, origin, parent_id, alone, reply_to, status, output, error, n)
+      expected_version, order_key, priority, run_at, origin, parent_id, alone, reply_to, status, output, error,
+      created_at, n)
     where v_verdicts[n] = 'accepted'
     returning lane, blocked, status
   )
