@@ -38,5 +38,7 @@ create type acta_actions.result as (
   message text,
   output jsonb,
   state_key text, -- only where the key is built from the output
-  state_patch jsonb
+  state_patch jsonb,
+  approval_ms bigint, -- set if it must wait for approval, to how long it may
+  step_rows bigint[] -- only in a preview
 );

@@ -22,7 +22,7 @@ export async function look(
   extent: 'preconditions' | 'all',
 ): Promise<Look> {
   const row = JSON.stringify(execution)
-  const query = sql<Look>`select * from acta.look(${row}, ${extent === 'preconditions'})`
+  const query = sql<Look>`select * from acta.look(${row}, ${extent === 'preconditions' ? 'check' : 'run'})`
   for (let conflicts = 1; ; conflicts++) {
     try {
       const [result] = await reads.use(execution.tenant_id, (database) =>

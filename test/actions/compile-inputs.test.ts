@@ -96,7 +96,7 @@ test("text has the database's collation, whatever that of the engine's arguments
   const call = await project.define(`input: z.object({ x: z.string() }),
     effect: ({ input, caller }) => [input.x, caller.agent_id].map((text) => sql\`collation for (\${text})\`)`)
   const [{ output }] = await project.query(
-    `select (acta_actions.dispatch($1, false, '{"x": "a"}', 't' collate "C", 'a' collate "C", null, null, null, null)).output`,
+    `select (acta_actions.dispatch($1, 'run', '{"x": "a"}', 't' collate "C", 'a' collate "C", null, null, null, null, null)).output`,
     [(await project.stored(call.action)).action_id],
   )
   expect(output).toEqual(['"default"', '"default"'])

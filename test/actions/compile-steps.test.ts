@@ -222,7 +222,7 @@ describe('preconditions', () => {
   test('a refusal inside a read-only block leaves the transaction writable', async () => {
     const call = await project.define('preconditions: () => ({ rule: { holds: sql`random() > 2` } }), effect: () => {}')
     const { action_id } = await project.stored(call.action)
-    await project.query(`select acta_actions.dispatch(${action_id}, false, '{}', 't', 'a', null, null, null, null);
+    await project.query(`select acta_actions.dispatch(${action_id}, 'run', '{}', 't', 'a', null, null, null, null, null);
       insert into log (entry) values ('next')`)
     expect(await entries()).toEqual(['next'])
   })

@@ -46,7 +46,7 @@ export function useProject(schema) {
 
     async call(name, input = {}, { checkOnly = false, claims = null, state = null, version = null } = {}) {
       const [{ result }] = await project.query(
-        `select to_jsonb(acta_actions.dispatch(action_id, $2, $3, 'tenant-1', 'agent-1', $4, $5, $6, $7)) as result
+        `select to_jsonb(acta_actions.dispatch(action_id, case when $2 then 'check' else 'run' end, $3, 'tenant-1', 'agent-1', $4, $5, $6, $7, null)) as result
          from acta.current_actions where name = $1`,
         [
           name,

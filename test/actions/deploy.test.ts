@@ -43,7 +43,7 @@ test('a new version is made only when a file, or one that it imports, changes th
   project.write({ 'lib/answer.ts': 'export const answer = 2' }, dir)
   expect(statusOf(await project.deploy(dir), 'versioned')).toMatchObject({ status: 'updated', version: 2 })
   expect((await project.call('versioned')).output).toBe(2)
-  const callById = "select (acta_actions.dispatch($1, false, '{}', 't', 'a', null, null, null, null)).output"
+  const callById = "select (acta_actions.dispatch($1, 'run', '{}', 't', 'a', null, null, null, null, null)).output"
   expect(await project.query(callById, [first.action_id])).toEqual([{ output: 1 }])
   await expect(project.query(callById, [0])).rejects.toMatchObject({ code: 'AC002' })
 })

@@ -65,7 +65,7 @@ export async function compileAction(
   const reads = [...load, ...preconditions.flatMap(refuseUnless)]
   const before: Block = [
     ...scope.inputs.guards,
-    ...(locks.length > 0 ? when(code`not acta_check_only`, ...locks) : []),
+    ...(locks.length > 0 ? when(code`acta_mode <> 'check'`, ...locks) : []),
     ...(checking.mayWrite && !readOnly ? readOnlyBlock(reads) : reads),
   ]
   const effect: Block = [
@@ -90,7 +90,7 @@ export async function compileAction(
       max_attempts: definition.retry.maxAttempts,
       backoff_ms: definition.retry.backoffMs,
     },
-    ...assemble([...before, ...when(code`acta_check_only`, code`return acta_result;`), ...effect]),
+    ...assemble([...before, ...when(code`acta_mode = 'check'`, code`return acta_result;`), ...effect]),
   }
 }
 

@@ -8,7 +8,7 @@ export interface StoredVersion {
 }
 
 const parameters = {
-  acta_check_only: 'boolean',
+  acta_mode: 'text',
   acta_input: 'jsonb',
   acta_tenant_id: 'text',
   acta_agent_id: 'text',
@@ -16,6 +16,7 @@ const parameters = {
   acta_execution_id: 'uuid',
   acta_state: 'jsonb',
   acta_state_version: 'bigint',
+  acta_original_output: 'jsonb',
 }
 const declared = Object.entries(parameters)
   .map((parameter) => parameter.join(' '))

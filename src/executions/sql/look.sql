@@ -1,6 +1,6 @@
 -- Runs an action's preconditions, or all of a read-only action, for the API. The transaction is read-only.
 create or replace function acta.look(
-  p_execution jsonb, p_check_only boolean, out execution_id uuid, out created_at text, out output jsonb, out error jsonb)
+  p_execution jsonb, p_mode text, out execution_id uuid, out created_at text, out output jsonb, out error jsonb)
 language plpgsql as $$
 declare
   e acta.execution_queue := jsonb_populate_record(null::acta.execution_queue, p_execution);
@@ -10,7 +10,7 @@ begin
   created_at := acta.iso_time(now());
   execution_id := (acta.new_execution_ids(now(), 1))[1];
   e.execution_id := execution_id;
-  v_result := acta.perform(e, p_check_only);
+  v_result := acta.perform(e, p_mode);
   output := v_result.output;
   error := v_result.error;
 exception

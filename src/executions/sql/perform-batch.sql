@@ -16,7 +16,7 @@ begin
     foreach e in array p_leader || acta.take_followers(p_leader.batch_id) loop
       v_item := v_item + 1;
       e.started_at := clock_timestamp();
-      v_result := acta.perform(e, false);
+      v_result := acta.perform(e, 'run');
       error := v_result.error;
       exit when error is not null;
       v_transition := v_result.transition;

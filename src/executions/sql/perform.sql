@@ -1,7 +1,7 @@
 -- Runs one execution as its caller: reads its state, calls its action, and writes the state. The caller appends the
 -- transition, since one insert for a whole group is much cheaper than one each.
 create or replace function acta.perform(
-  e acta.execution_queue, p_check_only boolean,
+  e acta.execution_queue, p_mode text,
   out output jsonb, out error jsonb, out transition acta.state_transitions)
 language plpgsql as $$
 declare
@@ -28,7 +28,7 @@ begin
   end if;
 
   v_result := acta_actions.dispatch(
-    e.action_id, p_check_only, e.input, e.tenant_id, e.caller_id, e.claims, e.execution_id, v_data, v_version);
+    e.action_id, p_mode, e.input, e.tenant_id, e.caller_id, e.claims, e.execution_id, v_data, v_version, null);
   -- Whatever the action set must reach neither Acta's writes nor the next execution.
   reset all;
 

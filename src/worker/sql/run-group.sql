@@ -36,7 +36,7 @@ begin
         e.started_at := v_clock;
         v_unused := set_config('lock_timeout', v_lock_timeout, true);
         if e.batch_id is null then
-          v_result := acta.perform(e, false);
+          v_result := acta.perform(e, 'run');
         else
           v_result := acta.perform_batch(e);
         end if;
