@@ -9,7 +9,7 @@ export interface HttpAnswer {
 
 /** Where an operation's input fields travel. Those named in none of `path`, `headers` and `body` are the query. */
 export interface HttpBinding<Input = unknown, Output = unknown> {
-  method: 'GET' | 'POST'
+  method: 'GET' | 'POST' | 'PUT' | 'DELETE'
   path: string
   /** From input field to header name. */
   headers?: Record<string, string>

@@ -9,6 +9,7 @@ import { Submitter } from '../../executions/submit.ts'
 import { Waiters } from '../../executions/wait.ts'
 import { buildApp } from '../../http/app.ts'
 import { Authenticator } from '../../identity/authenticate.ts'
+import { scheduleOperations } from '../../schedules/operations.ts'
 import { stateOperations } from '../../states/operations.ts'
 import { readConfig } from '../config.ts'
 import { listen, runService, type Service } from './service.ts'
@@ -28,7 +29,12 @@ async function serve({ config, database, listener, log, faults, stopRequested }:
   const reads = new SharedPool(readPool, config.ACTA_POOL_SIZE)
   const engine = { database, reads, catalog, waiters, submitter: new Submitter(database) }
   const app = await buildApp({
-    operations: [...actionOperations(catalog), ...executionOperations(engine), ...stateOperations(database)],
+    operations: [
+      ...actionOperations(catalog),
+      ...executionOperations(engine),
+      ...stateOperations(database),
+      ...scheduleOperations(database, catalog),
+    ],
     catalog,
     authenticator: new Authenticator(database),
     faults,
