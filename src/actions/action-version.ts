@@ -17,6 +17,10 @@ export interface ActionContract {
   rate_limit?: Rate
   /** How many may run at once, across all tenants and workers. */
   concurrency?: number
+  /** Some or all of its executions wait for approval. */
+  approval?: true
+  /** With 'restores state' the rollback gives no patch, and the engine puts back what the original changed. */
+  rollback?: 'restores state' | 'sets state'
 }
 
 /** One immutable row of `acta.actions`, less its SQL. */

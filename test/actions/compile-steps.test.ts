@@ -31,7 +31,13 @@ describe('steps', () => {
       step.run(sql\`do $$ begin perform sneak(); end $$\`)
       step.run(sql\`set local lock_timeout = 100\`)
     }`)
-    expect(await call()).toEqual({ refused: null, message: null, output: null, state_key: null, state_patch: null })
+    expect(await call()).toMatchObject({
+      refused: null,
+      message: null,
+      output: null,
+      state_key: null,
+      state_patch: null,
+    })
     expect(await entries()).toEqual(['a;\n  b', 'many', 'many', 'cte', 'sneak', 'sneak', 'merge', 'call', 'sneak'])
   })
 
@@ -193,7 +199,7 @@ describe('preconditions', () => {
         rich: { holds: sql\`\${loaded.account.balance} >= \${loaded.least}\`, message: sql\`\${loaded.account.balance} || ' is low.'\` },
       }),
       effect: ({ loaded, step }) => {
-        step.run(sql\`delete from accounts\`)
+        step.run(sql\`delete from accounts\`, { allRows: true })
         return [loaded.least, loaded.all.length]
       }`)
     expect(await call({ id: 0 })).toMatchObject({

@@ -86,7 +86,7 @@ test.each([
   ["effect: ({ step }) => step.run('delete from items')", 'This is not a statement'],
   ['effect: ({ step }) => { step.if(sql`true`, step.run(sql`select 1`)) }', 'branches as callbacks'],
   ['effect: ({ step }) => step.one(sql`select id from items`).di', 'gives no column "di". Did you mean "id"?'],
-  ['effect: ({ step }) => step.one(sql`delete from items`).id', 'Add a returning clause'],
+  ['effect: ({ step }) => step.one(sql`delete from items where id = 1`).id', 'Add a returning clause'],
   ['effect: ({ step }) => step.many(sql`select id from items`).id', 'a list of rows'],
   ['effect: ({ step }) => step.many(sql`select id, id from items`)', 'two columns named "id"'],
   ['effect: ({ step }) => step.one(sql`select 1`)', 'a column with no name'],
@@ -125,7 +125,7 @@ test.each([
 test('one deploy reports every wrong action, with its file and statement, and changes nothing', async () => {
   const message = await refusal({
     'actions/a.ts': actionFile('first', `${input}, ${run('select quantity from items where id = ${input.id}')}`),
-    'actions/b.ts': actionFile('fine', run('delete from items')),
+    'actions/b.ts': actionFile('fine', run('delete from items where id = 1')),
     'actions/c.ts': actionFile('fine', run('select 1')),
     'actions/d.ts': `${header}export default defineAction({`,
     'actions/e.ts': 'export const helper = 1',

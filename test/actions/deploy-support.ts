@@ -44,18 +44,20 @@ export function useProject(schema) {
       })
     },
 
-    async call(name, input = {}, { checkOnly = false, claims = null, state = null, version = null } = {}) {
+    async call(name, input = {}, options = {}) {
+      const { checkOnly = false, claims = null, state = null, version = null, original = null } = options
       const [{ result }] = await project.query(
-        `select to_jsonb(acta_actions.dispatch(action_id, case when $2 then 'check' else 'run' end, $3, 'tenant-1', 'agent-1', $4, $5, $6, $7, null)) as result
+        `select to_jsonb(acta_actions.dispatch(action_id, $2, $3, 'tenant-1', 'agent-1', $4, $5, $6, $7, $8)) as result
          from acta.current_actions where name = $1`,
         [
           name,
-          checkOnly,
+          options.mode ?? (checkOnly ? 'check' : 'run'),
           typeof input === 'string' ? input : JSON.stringify(input),
           claims,
           randomUUID(),
           state,
           version,
+          original && JSON.stringify(original),
         ],
       )
       return result

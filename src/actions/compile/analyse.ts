@@ -29,6 +29,12 @@ export interface Analysis {
   writes: boolean
   locks: boolean
   atMostOneRow: boolean
+  /** Whether the statement itself, apart from its with clause, updates, deletes or merges. */
+  altersRows: boolean
+  /** The entries of its with clause that do. */
+  alteringCtes: CommonTableExpr[]
+  /** The table of an update or delete that has no where clause. */
+  unfiltered?: string
   /** `name` is quoted, as to_regclass takes it. */
   relations: { name: string; privilege: Privilege }[]
   functions: QualifiedName[]
@@ -36,7 +42,8 @@ export interface Analysis {
   schemas: string[]
 }
 
-const changes = ['InsertStmt', 'UpdateStmt', 'DeleteStmt', 'MergeStmt']
+const alterations = ['UpdateStmt', 'DeleteStmt', 'MergeStmt']
+const changes = ['InsertStmt', ...alterations]
 const utilities = ['CallStmt', 'DoStmt', 'LockStmt', 'NotifyStmt', 'VariableSetStmt']
 
 export function parseStatement(text: string): Node {
@@ -64,6 +71,8 @@ export function analyse(text: string): Analysis {
     writes: ['CallStmt', 'DoStmt', 'NotifyStmt'].includes(type),
     locks: false,
     atMostOneRow: givesAtMostOneRow(root),
+    altersRows: alterations.includes(type),
+    alteringCtes: [],
     relations: [],
     functions: [],
     operators: [],
@@ -100,6 +109,7 @@ function walkWith({ ctes: list = [], recursive }: WithClause, outer: string[], f
   const ctes = list.map((item) => (item as { CommonTableExpr: CommonTableExpr }).CommonTableExpr)
   const names = ctes.map(({ ctename }) => ctename as string)
   for (const [index, cte] of ctes.entries()) {
+    if (alterations.some((type) => type in (cte.ctequery as Node))) found.alteringCtes.push(cte)
     walk(cte.ctequery, [...outer, ...(recursive ? names : names.slice(0, index))], found)
   }
   return [...outer, ...names]
@@ -125,9 +135,12 @@ function visit(key: string, node: unknown, ctes: string[], found: Analysis): voi
       break
     }
     case 'UpdateStmt':
-    case 'DeleteStmt':
-      need((node as UpdateStmt).relation, 'select', key === 'UpdateStmt' ? 'update' : 'delete')
+    case 'DeleteStmt': {
+      const { relation, whereClause } = node as UpdateStmt
+      need(relation, 'select', key === 'UpdateStmt' ? 'update' : 'delete')
+      if (!whereClause) found.unfiltered = relation?.relname
       break
+    }
     case 'MergeStmt': {
       const { relation, mergeWhenClauses = [] } = node as MergeStmt
       const commands = mergeWhenClauses.map((item) => 'MergeWhenClause' in item && item.MergeWhenClause.commandType)

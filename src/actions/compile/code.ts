@@ -41,6 +41,13 @@ export function variablesIn(block: Block): Variable[] {
   return [...new Map(all.map((variable) => [variable.name, variable])).values()]
 }
 
+/** The statement with $1, $2 and so on in place of its variables. */
+export function parameterize(sql: Code): { text: string; variables: Variable[]; types: string[] } {
+  const variables = variablesIn([sql])
+  const text = print(sql, ({ name }) => `$${variables.findIndex((variable) => variable.name === name) + 1}`)
+  return { text, variables, types: variables.map(({ type }) => type) }
+}
+
 export function quote(text: string): string {
   if (/[\0\p{Surrogate}]/u.test(text)) {
     throw new UserError(`PostgreSQL cannot store ${JSON.stringify(text)}: it holds NUL or a lone surrogate.`)

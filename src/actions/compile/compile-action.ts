@@ -2,19 +2,28 @@ import type { JsonSchema } from '../../base/json.ts'
 import { UserError } from '../../base/user-error.ts'
 import type { ActionContract, ActionVersion } from '../action-version.ts'
 import type { Definition } from '../language/definition.ts'
-import type { Program } from '../language/program.ts'
+import type { Procedure, Program } from '../language/program.ts'
 import { compileOutputCheck } from '../schema/output-check.ts'
+import type { SchemaNode } from '../schema/schema-node.ts'
 import { toStoredSchema } from '../schema/to-json-schema.ts'
-import { type Block, code, printBlock, raise, variablesIn, when } from './code.ts'
+import { type Block, code, printBlock, quote, raise, variablesIn, when } from './code.ts'
 import { at, Compiler } from './compiler.ts'
+import {
+  type CompiledPrecondition,
+  compileApproval,
+  compileConditions,
+  failUnless,
+  readOnlyBlock,
+  refuseUnless,
+} from './conditions.ts'
 import type { LiveSchema } from './live-schema.ts'
-import { type CompiledPrecondition, compilePreconditions, readOnlyBlock, refuseUnless } from './preconditions.ts'
+import { checkOutputKeys } from './output-keys.ts'
+import { compileEffect, compilePreconditions } from './procedure.ts'
 import { local } from './results.ts'
 import { Scope } from './scope.ts'
-import { compileFrom, compileKeyFromOutput, compilePatch } from './state.ts'
+import { compileKeyFromOutput } from './state.ts'
 import { compileSteps } from './steps.ts'
 import { outputTypes, parseIdempotency, parseTemplate, usesOutput } from './templates.ts'
-import { toJsonb } from './value.ts'
 
 /** A row of `acta.actions`, less what storing it adds. */
 export interface ActionRow extends Omit<ActionVersion, 'action_id' | 'version'> {
@@ -33,46 +42,60 @@ export interface CompiledAction {
 }
 
 const lookUpRule = 'A readOnly action cannot write, lock or change state. Remove this, or remove readOnly.'
-const checkRule = 'load and preconditions only read. Move a write to effect, and a lock to locks.'
+const checkRule = 'load and preconditions only read, as does approval. Move a write to effect, and a lock to locks.'
+const afterRule = 'postconditions only read. Move this to effect.'
 
 export async function compileAction(
   definition: Definition,
   program: Program,
   schema: LiveSchema,
 ): Promise<CompiledAction> {
-  const { input, output, readOnly, state } = definition
+  const { input, output, readOnly, maxRows } = definition
   const inputSchema = await at('input', () => toStoredSchema(input, 'input'))
   const outputSchema = output ? await at('output', () => toStoredSchema(output, 'output')) : null
   refuseContradictions(definition, program)
+  if (outputSchema) checkOutputKeys(program.effect.result, outputSchema as SchemaNode)
 
   const scope = new Scope(schema)
-  const checking = new Compiler(schema, scope, readOnly ? lookUpRule : checkRule)
-  const acting = new Compiler(schema, scope, readOnly ? lookUpRule : undefined)
+  const reads = await findReads(definition, schema)
+  const checking = new Compiler(schema, scope, readOnly ? lookUpRule : checkRule, reads)
+  const verifying = new Compiler(schema, scope, afterRule)
+  const acting = (): Compiler => new Compiler(schema, scope, readOnly ? lookUpRule : undefined)
+  const reading = ({ mayWrite }: Compiler, block: Block): Block =>
+    mayWrite && !readOnly ? readOnlyBlock(block) : block
 
-  const locks = await compileSteps(program.locks, new Compiler(schema, scope, undefined))
-  const load = await compileSteps(program.load, checking)
-  const preconditions = [
-    ...(state?.from ? [compileFrom(state.from)] : []),
-    ...(await compilePreconditions(program, checking)),
-  ]
-  const steps = [
-    ...(await compileSteps(program.effect.steps, acting)),
-    ...(await at('effect, result', () => compileOutput(program.effect.result, acting))),
-    ...(await compilePatch(program, acting)),
-  ]
+  const locks = await compileSteps(program.locks, acting(), { maxRows })
+  const load = await compileSteps(program.load, checking, { maxRows })
+  const preconditions = await compilePreconditions(program, checking)
+  const approval = await compileApproval(program.approval, definition.approvalExpiresMs, checking)
+  const checks = reading(checking, [...load, ...preconditions.flatMap(refuseUnless), ...approval])
+  const steps = await compileEffect(program, acting(), { maxRows, readOnly, previewed: true })
+  const postconditions = await compileConditions(program.postconditions, 'postcondition', verifying)
   const contract = await compileContract(definition, program, preconditions, scope)
 
-  const reads = [...load, ...preconditions.flatMap(refuseUnless)]
+  async function compileRollback(rollback: Procedure): Promise<Block> {
+    const own = await compilePreconditions(rollback, checking)
+    return [
+      ...locks,
+      ...reading(checking, [...load, ...own.flatMap(refuseUnless)]),
+      ...(contract.rollback === 'sets state' ? [code`acta_result.state_patch := '{}';`] : []),
+      ...(await compileEffect(rollback, acting(), { maxRows, readOnly })),
+      code`return acta_result;`,
+    ]
+  }
+  const undo = program.rollback
+    ? await compileRollback(program.rollback)
+    : [raise('no_rollback', [quote(`The action ${definition.name} has no rollback.`)])]
+
   const before: Block = [
     ...scope.inputs.guards,
     ...(locks.length > 0 ? when(code`acta_mode <> 'check'`, ...locks) : []),
-    ...(checking.mayWrite && !readOnly ? readOnlyBlock(reads) : reads),
+    ...checks,
   ]
   const effect: Block = [
-    ...(acting.mayWrite && !readOnly
-      ? [code`set constraints all deferred;`, ...steps, code`set constraints all immediate;`]
-      : steps),
+    ...steps,
     ...(outputSchema ? checkOutput(outputSchema) : []),
+    ...reading(verifying, postconditions.flatMap(failUnless)),
     ...(contract.state && usesOutput(contract.state.key) ? compileKeyFromOutput(contract.state.key) : []),
   ]
 
@@ -90,24 +113,41 @@ export async function compileAction(
       max_attempts: definition.retry.maxAttempts,
       backoff_ms: definition.retry.backoffMs,
     },
-    ...assemble([...before, ...when(code`acta_mode = 'check'`, code`return acta_result;`), ...effect]),
+    ...assemble([
+      ...when(code`acta_mode = 'rollback'`, ...undo),
+      ...before,
+      ...when(code`acta_mode = 'check'`, code`return acta_result;`),
+      ...effect,
+    ]),
   }
 }
 
-function refuseContradictions({ readOnly, output, state, concurrency }: Definition, program: Program): void {
+function refuseContradictions({ readOnly, output, state, concurrency, rollback }: Definition, program: Program): void {
   if (readOnly && concurrency) throw new UserError('concurrency: a readOnly action is not queued. Use rateLimit.')
   if (readOnly && program.locks.length > 0) throw new UserError(`locks: ${lookUpRule}`)
   if (readOnly && (program.to !== undefined || program.set !== undefined)) throw new UserError(`state: ${lookUpRule}`)
   if (output && program.effect.result === undefined) {
     throw new UserError('The action declares an output, but its effect returns nothing. Return it, or remove output.')
   }
-  if (state?.from && program.preconditions.some(({ name }) => name === 'state')) {
-    throw new UserError('preconditions: the name "state" is taken by state.from. Choose another.')
+  if (readOnly && program.approval !== undefined) {
+    throw new UserError('approval: a readOnly action is answered at once, and cannot wait. Remove one of the two.')
   }
+  if (readOnly && rollback) throw new UserError('rollback: a readOnly action leaves nothing to undo. Remove it.')
+  if (rollback?.state && !state) {
+    throw new UserError("rollback.state: the action declares no state. Add state: { key: '…' }.")
+  }
+  if (rollback && !rollback.effect && !state) throw new UserError('rollback: it does nothing. Give it an effect.')
 }
 
-async function compileOutput(result: unknown, compiler: Compiler): Promise<Block> {
-  return result === undefined ? [] : [code`acta_result.output := ${toJsonb(await compiler.value(result))};`]
+async function findReads({ reads }: Definition, schema: LiveSchema): Promise<number[] | undefined> {
+  if (!reads) return undefined
+  const oids: number[] = []
+  for (const name of reads) {
+    const oid = await at('reads', () => schema.findRelation(name))
+    if (!oid) throw new UserError(`reads: "${name}" does not exist. Check the name, or create it before deploying.`)
+    oids.push(oid)
+  }
+  return oids
 }
 
 function checkOutput(schema: JsonSchema): Block {
@@ -139,6 +179,8 @@ async function compileContract(
     idempotency: await at('idempotency', () => parseIdempotency(definition)),
     rate_limit: definition.rateLimit,
     concurrency: definition.concurrency,
+    approval: program.approval === undefined ? undefined : true,
+    rollback: definition.rollback && (definition.rollback.state ? 'sets state' : 'restores state'),
   }
 }
 

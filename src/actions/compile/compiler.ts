@@ -1,7 +1,7 @@
 import { UserError } from '../../base/user-error.ts'
 import { isSql } from '../language/values.ts'
 import { type Analysis, analyse, parseStatement } from './analyse.ts'
-import { type Block, type Code, code, print, quote, variablesIn, withStatement } from './code.ts'
+import { type Block, type Code, code, parameterize, print, quote, withStatement } from './code.ts'
 import type { Checked, LiveSchema } from './live-schema.ts'
 import { local } from './results.ts'
 import type { Scope } from './scope.ts'
@@ -23,23 +23,26 @@ export class Compiler {
   readonly scope: Scope
   /** Whether anything compiled so far writes, or calls code that could. */
   mayWrite = false
-  readonly #schema: LiveSchema
+  readonly schema: LiveSchema
   readonly #restriction: Restriction
+  readonly #reads: number[] | undefined
 
-  constructor(schema: LiveSchema, scope: Scope, restriction: Restriction) {
+  /** `reads` are the OIDs of the only relations that it may name. */
+  constructor(schema: LiveSchema, scope: Scope, restriction: Restriction, reads?: number[]) {
     this.scope = scope
-    this.#schema = schema
+    this.schema = schema
+    this.#reads = reads
     this.#restriction = restriction
   }
 
   async statement(given: unknown): Promise<CheckedStatement> {
     if (!isSql(given)) throw new UserError('This is not a statement. Write it with the sql tag or the db builder.')
-    return this.#check(await this.scope.fragment(given))
+    return this.check(await this.scope.fragment(given))
   }
 
   async value(given: unknown): Promise<Value> {
     const value = await this.scope.value(given)
-    await this.#check(code`select ${value.json}`, value.sql)
+    await this.check(code`select ${value.json}`, value.sql)
     return value
   }
 
@@ -55,11 +58,11 @@ export class Compiler {
     return code`coalesce(${(await this.value(given)).sql}::text, ${quote(fallback)})`
   }
 
-  /** A query holds when it has rows and all of them are true. */
-  async condition(given: unknown): Promise<CompiledCondition> {
+  /** A query holds when it has rows and all of them are true. A query's `test` is its first row that is not `usual`. */
+  async condition(given: unknown, usual = true): Promise<CompiledCondition> {
     const sql = isSql(given) ? await this.scope.fragment(given) : (await this.scope.value(given)).sql
     const isQuery = isStatement(sql)
-    const { columns, writes } = await this.#check(isQuery ? sql : code`select (${sql})`, sql)
+    const { columns, writes } = await this.check(isQuery ? sql : code`select (${sql})`, sql)
     if (writes) throw withStatement('A condition cannot write. Make the write a step of its own.', sql)
     const types = columns.map(({ type }) => type).join(', ')
     if (types !== 'boolean') {
@@ -71,22 +74,29 @@ export class Compiler {
     if (!isQuery) return { prelude: [], test: code`(${sql})` }
     // A loop over no rows leaves NULL. It is faster than a subquery or an aggregate.
     const holds = local('acta_holds', 'boolean')
-    return { prelude: [code`for ${holds} in ${sql} loop exit when ${holds} is not true; end loop;`], test: [holds] }
+    return {
+      prelude: [code`for ${holds} in ${sql} loop exit when ${holds} is not ${String(usual)}; end loop;`],
+      test: [holds],
+    }
   }
 
-  async #check(sql: Code, shown: Code = sql): Promise<CheckedStatement> {
-    const variables = variablesIn([sql])
-    const text = print(sql, ({ name }) => `$${variables.findIndex((variable) => variable.name === name) + 1}`)
+  async #requireListed({ relations }: Analysis): Promise<void> {
+    if (!this.#reads) return
+    for (const { name } of relations) {
+      if (this.#reads.includes((await this.schema.findRelation(name)) ?? 0)) continue
+      throw new UserError(`This queries ${name}, which reads does not list. Add it to reads, or query a listed table.`)
+    }
+  }
+
+  async check(sql: Code, shown: Code = sql): Promise<CheckedStatement> {
+    const { text, types } = parameterize(sql)
     try {
       const analysis = analyse(text)
       if (this.#restriction && (analysis.writes || analysis.locks)) {
         throw new UserError(`This ${analysis.writes ? 'writes' : 'locks rows'}. ${this.#restriction}`)
       }
-      const checked = await this.#schema.check(
-        text,
-        variables.map(({ type }) => type),
-        analysis,
-      )
+      const checked = await this.schema.check(text, types, analysis)
+      await this.#requireListed(analysis)
       this.mayWrite ||= analysis.writes || checked.mayWrite
       return { ...analysis, ...checked, sql }
     } catch (error) {

@@ -10,6 +10,7 @@ import { arrayLiteral, constantValue, isConstant } from './constants.ts'
 import { renderFragment } from './fragment.ts'
 import { Inputs } from './inputs.ts'
 import type { LiveSchema } from './live-schema.ts'
+import { readOriginal, typeInSchema } from './original-output.ts'
 import type { QueryResult } from './results.ts'
 import {
   buildJson,
@@ -30,8 +31,10 @@ export class Scope {
   readonly conditions = new Map<IfStep, Variable>()
   /** The branches around the code being compiled. */
   readonly branches: Branch[] = []
+  readonly #schema: LiveSchema
 
   constructor(schema: LiveSchema) {
+    this.#schema = schema
     this.inputs = new Inputs(schema)
   }
 
@@ -93,6 +96,11 @@ export class Scope {
       case 'input': {
         const { value, rest } = await this.inputs.read(source.field, path)
         return follow(value, rest, label, true)
+      }
+      case 'original': {
+        const given = source.field ? undefined : await this.#within(source.result, path, label)
+        const type = given ? (given.type ?? (given.isJsonb ? 'jsonb' : undefined)) : typeInSchema(source.field, path)
+        return readOriginal(path, label, type && (await this.#schema.findType(type)).base)
       }
       case 'argument': {
         const { name, type, initial } = source

@@ -1,11 +1,11 @@
 import { UserError } from '../../base/user-error.ts'
 import type { TemplatePart } from '../action-version.ts'
 import { isSpread, referenceOf } from '../language/placeholder.ts'
-import type { Program } from '../language/program.ts'
+import type { Procedure } from '../language/program.ts'
 import { isPlainObject, isSql } from '../language/values.ts'
 import { type Block, type Code, code, join, quote, raise, when } from './code.ts'
 import { at, type Compiler } from './compiler.ts'
-import type { CompiledPrecondition } from './preconditions.ts'
+import type { CompiledPrecondition } from './conditions.ts'
 import type { TemplateField } from './templates.ts'
 import { jsonKey, toJsonb } from './value.ts'
 
@@ -30,15 +30,15 @@ export function compileFrom(from: (string | null)[]): CompiledPrecondition {
   }
 }
 
-export async function compilePatch({ set, to }: Program, compiler: Compiler): Promise<Block> {
+export async function compilePatch({ prefix, set, to }: Procedure, compiler: Compiler): Promise<Block> {
   if (set === undefined && to === undefined) return []
   const parts: Code[] = []
   const guards: Block = []
-  if (set !== undefined) parts.push(await at('state.set', () => compileSet(set, to, compiler, guards)))
+  if (set !== undefined) parts.push(await at(`${prefix}state.set`, () => compileSet(set, to, compiler, guards)))
   if (typeof to === 'string') {
     parts.push(code`${quote(JSON.stringify({ step: to }))}::jsonb`)
   } else if (to !== undefined) {
-    const { sql } = await at('state.to', () => compiler.value(to))
+    const { sql } = await at(`${prefix}state.to`, () => compiler.value(to))
     parts.push(code`jsonb_build_object('step', ${sql}::text)`)
     const message = quote('state.to gave NULL, and not the name of a step.')
     guards.push(...when(code`acta_result.state_patch ->> 'step' is null`, raise('output_mismatch', [message])))

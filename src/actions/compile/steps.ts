@@ -3,25 +3,38 @@ import { type Block, type Code, code, print, raise, when, withStatement } from '
 import { at, type CheckedStatement, type Compiler } from './compiler.ts'
 import { compileEnqueue } from './enqueue.ts'
 import { local, QueryResult, rowCount } from './results.ts'
+import { capRows, checkReach, tallyCtes } from './row-limits.ts'
 
-export async function compileSteps(steps: Step[], compiler: Compiler): Promise<Block> {
+export interface StepRules {
+  maxRows: number
+  /** Whether a preview lists these steps. */
+  previewed?: boolean
+}
+
+export async function compileSteps(steps: Step[], compiler: Compiler, rules: StepRules): Promise<Block> {
   const block: Block = []
   for (const step of steps) {
-    if (step.kind === 'if') block.push(...(await compileIf(step, compiler)))
-    else if (step.kind === 'enqueue') block.push(...(await at(step.place, () => compileEnqueue(step, compiler))))
-    else block.push(...(await at(step.place, () => compileQuery(step, compiler))))
+    if (step.kind === 'if') block.push(...(await compileIf(step, compiler, rules)))
+    else if (step.kind !== 'enqueue') block.push(...(await at(step.place, () => compileQuery(step, compiler, rules))))
+    else block.push(...(await at(step.place, () => compileEnqueue(step, compiler))), ...noteRows(rules, ['1']))
   }
   return block
 }
 
-async function compileIf(step: IfStep, compiler: Compiler): Promise<Block> {
+function noteRows({ previewed }: StepRules, count: Code, ...prelude: Block): Block {
+  if (!previewed) return []
+  const note = code`acta_result.step_rows := array_append(acta_result.step_rows, ${count}::bigint);`
+  return when(code`acta_mode = 'preview'`, ...prelude, note)
+}
+
+async function compileIf(step: IfStep, compiler: Compiler, rules: StepRules): Promise<Block> {
   const { scope } = compiler
   const condition = await at(step.place, () => compiler.condition(step.condition))
   const taken = local(`acta_if${scope.conditions.size + 1}`, 'boolean', `(${step.place})`)
   scope.conditions.set(step, taken)
   const compileBranch = async (branch: Branch): Promise<Block> => {
     scope.branches.push(branch)
-    const block = await compileSteps(branch.steps, compiler)
+    const block = await compileSteps(branch.steps, compiler, rules)
     scope.branches.pop()
     return block
   }
@@ -37,10 +50,33 @@ async function compileIf(step: IfStep, compiler: Compiler): Promise<Block> {
   ]
 }
 
-async function compileQuery(step: QueryStep, compiler: Compiler): Promise<Block> {
+async function compileQuery(step: QueryStep, compiler: Compiler, rules: StepRules): Promise<Block> {
+  const written = await compiler.statement(step.statement)
+  await checkReach(step, written, compiler)
+  const statement = { ...written, sql: await tallyCtes(written, compiler) }
+  const { run, count, fetchCount } =
+    step.kind === 'run' ? discardRows(statement) : await keepRows(step, statement, compiler)
+  const isCapped = statement.altersRows || statement.alteringCtes.length > 0
+  // The count is fetched only for a cap or a preview.
+  const [always, inPreview] = isCapped ? [fetchCount, []] : [[], fetchCount]
+  return [
+    ...capRows(step, statement, rules.maxRows, [...run, ...always], count),
+    ...(step.internal ? [] : noteRows(rules, count, ...inPreview)),
+  ]
+}
+
+/** `count` is the statement's number of rows, valid once `fetchCount` has followed `run`. */
+interface CountedRun {
+  run: Block
+  fetchCount: Block
+  count: Code
+}
+
+const getRowCount = code`get diagnostics ${rowCount} = row_count;`
+const countRow = code`${rowCount} := ${rowCount} + 1;`
+
+async function keepRows(step: QueryStep, statement: CheckedStatement, compiler: Compiler): Promise<CountedRun> {
   const { scope } = compiler
-  const statement = await compiler.statement(step.statement)
-  if (step.kind === 'run') return discardRows(statement)
   if (statement.kind === 'utility' || (statement.columns.length === 0 && step.kind === 'many')) {
     throw withStatement('This gives no rows. Add a returning clause, or use step.run().', statement.sql)
   }
@@ -50,34 +86,38 @@ async function compileQuery(step: QueryStep, compiler: Compiler): Promise<Block>
       ? collectRows(statement, result)
       : [...readRow(statement, result), ...(await judgeCount(step, statement, compiler))]
   scope.queries.set(step, { result, branch: scope.branches.at(-1) })
-  return [...block, { indented: result.after }]
+  const count = step.kind === 'many' ? code`jsonb_array_length(${result.json})` : [rowCount]
+  return { run: [...block, { indented: result.after }], fetchCount: [], count }
 }
 
 const onlyReads = ({ kind, writes }: CheckedStatement): boolean => kind === 'select' && !writes
 
-function discardRows(statement: CheckedStatement): Block {
+function discardRows(statement: CheckedStatement): CountedRun {
   const { sql, columns } = statement
-  if (onlyReads(statement)) return [code`perform * from (${sql}) acta_rows;`]
-  if (columns.length === 0 && statement.kind !== 'select') return [code`${sql};`]
-  return [code`for ${local('acta_unused', 'record')} in ${sql} loop end loop;`]
+  const reported = { fetchCount: [getRowCount], count: [rowCount] }
+  if (onlyReads(statement)) return { run: [code`perform * from (${sql}) acta_rows;`], ...reported }
+  if (statement.kind === 'utility' && columns.length === 0)
+    return { run: [code`${sql};`], fetchCount: [], count: ['0'] }
+  if (statement.kind === 'change' && columns.length === 0) return { run: [code`${sql};`], ...reported }
+  const loop = code`for ${local('acta_unused', 'record')} in ${sql} loop ${countRow} end loop;`
+  return { run: [code`${rowCount} := 0;`, loop], fetchCount: [], count: [rowCount] }
 }
 
 /** `into strict` would need a subtransaction to turn its error into the author's, so this counts the rows. */
 function readRow(statement: CheckedStatement, { record }: QueryResult): Block {
   const { sql, columns, kind, atMostOneRow } = statement
-  const count = code`get diagnostics ${rowCount} = row_count;`
-  if (columns.length === 0 && kind === 'change') return [code`${sql};`, count]
-  if (atMostOneRow && !print(sql).startsWith('(')) return [code`${sql} into ${record};`, count]
+  if (columns.length === 0 && kind === 'change') return [code`${sql};`, getRowCount]
+  if (atMostOneRow && !print(sql).startsWith('(')) return [code`${sql} into ${record};`, getRowCount]
   return [
     code`${rowCount} := 0;`,
     code`for ${record} in ${sql} loop`,
-    { indented: [code`${rowCount} := ${rowCount} + 1;`, code`exit when ${rowCount} > 1;`] },
+    { indented: [countRow, code`exit when ${rowCount} > 1;`] },
     code`end loop;`,
   ]
 }
 
 async function judgeCount(step: QueryStep, statement: CheckedStatement, compiler: Compiler): Promise<Block> {
-  const { code: authorCode, message } = step.failure
+  const { code: authorCode, message } = step.options
   const fail = async (condition: Code, errorCode: string, found: string): Promise<Block> => {
     const text = await compiler.text(message, `A statement (${step.place}) matched ${found}.`)
     return when(condition, raise(authorCode ?? errorCode, text))

@@ -22,5 +22,8 @@ function takesContext(parameter: ParamPattern): boolean {
   const keys = parameter.properties.map((part) =>
     part.type === 'Property' && part.key.type === 'Identifier' ? part.key.name : '',
   )
-  return keys.every((key) => contextFields.has(key)) && keys.some((key) => ['input', 'loaded', 'step'].includes(key))
+  return (
+    keys.every((key) => contextFields.has(key)) &&
+    keys.some((key) => ['input', 'loaded', 'output', 'step'].includes(key))
+  )
 }

@@ -16,9 +16,11 @@ export interface Context<Input extends z.ZodType> {
 
 type LoadedContext<Input extends z.ZodType, Loaded> = Context<Input> & { loaded: Placeholder<ValueOf<Loaded>> }
 
-type StateContext<Input extends z.ZodType, Loaded, Output> = LoadedContext<Input, Loaded> & {
-  output: Placeholder<Output>
+type OutputContext<Input extends z.ZodType, Loaded, Output extends z.ZodType, Result> = LoadedContext<Input, Loaded> & {
+  output: Placeholder<unknown extends z.output<Output> ? ValueOf<Result> : z.output<Output>>
 }
+
+type Effect<Callback, Result = unknown> = (context: Callback & { step: Steps; query: Queries }) => Result
 
 export interface Precondition {
   holds: Condition
@@ -35,6 +37,13 @@ export interface StateDefinition<Callback> {
   to?: string | ((context: Callback) => string | Expression<unknown>)
   /** Replaces top-level fields. */
   set?: ((context: Callback) => object) | Record<string, unknown>
+}
+
+export interface RollbackDefinition<Callback> {
+  preconditions?: (context: Callback) => Record<string, Precondition>
+  effect?: Effect<Callback>
+  /** Without it, the state gets back the step and the fields that the original changed. */
+  state?: Omit<StateDefinition<Callback>, 'key'>
 }
 
 export interface ActionDefinition<
@@ -54,11 +63,23 @@ export interface ActionDefinition<
   load?: (context: Context<Input> & { query: Queries }) => Loaded
   /** Run in order, and stop at the first that is false. */
   preconditions?: (context: LoadedContext<Input, Loaded>) => Record<string, Precondition>
+  /** The only tables and views that `load`, preconditions and `approval` may query. */
+  reads?: readonly string[]
+  /** Makes an execution wait for approval: always, or unless the condition is false. */
+  approval?: boolean | ((context: LoadedContext<Input, Loaded>) => Condition)
+  /** How long it may wait. Default 24 hours, at most 30 days. */
+  approvalExpiresMs?: number
   /** What it returns is the output. */
-  effect?: (context: LoadedContext<Input, Loaded> & { step: Steps; query: Queries }) => Result
-  state?: StateDefinition<
-    StateContext<Input, Loaded, unknown extends z.output<Output> ? ValueOf<Result> : z.output<Output>>
-  >
+  effect?: Effect<LoadedContext<Input, Loaded>, Result>
+  /** The most rows that one update, delete or merge step may touch. Default 1,000. */
+  maxRows?: number
+  /** Run after the effect. A false one rolls it back. */
+  postconditions?: (context: OutputContext<Input, Loaded, Output, Result>) => Record<string, Precondition>
+  state?: StateDefinition<OutputContext<Input, Loaded, Output, Result>>
+  /** Undoes a finished execution, whose `input` and `output` it sees. */
+  rollback?:
+    | Effect<OutputContext<Input, Loaded, Output, Result>>
+    | RollbackDefinition<OutputContext<Input, Loaded, Output, Result>>
   /** A template over `input` and `caller`. Executions that share the key run in the order accepted. */
   orderKey?: string
   /** Input fields from which to derive an idempotency key. */

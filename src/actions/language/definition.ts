@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { UserError } from '../../base/user-error.ts'
+import type { QueryStep } from './program.ts'
 import { suggest } from './suggest.ts'
 
 export type Callback = (context: object) => unknown
@@ -8,7 +9,7 @@ const callback = z.custom<Callback>((value) => typeof value === 'function', 'mus
 const zodSchema = z.instanceof(z.ZodType, { error: 'must be a Zod schema, such as z.object({ … })' })
 const stepName = z.string().min(1).nullable()
 
-function parts<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+export function parts<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
   return z.strictObject(shape, {
     error: (issue) =>
       issue.code === 'unrecognized_keys'
@@ -17,7 +18,17 @@ function parts<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.
   })
 }
 
-const definitionSchema = parts({
+const dayMs = 86_400_000
+
+const stateChange = {
+  from: z
+    .preprocess((from) => (Array.isArray(from) ? from : [from]), z.array(stepName).min(1, 'must name a step'))
+    .optional(),
+  to: z.union([z.string().min(1), callback], 'must be the name of a step, or a callback giving SQL').optional(),
+  set: z.unknown().optional(),
+}
+
+export const definitionSchema = parts({
   name: z
     .string()
     .regex(/^[a-z0-9_-]{1,64}$/, 'must be 1 to 64 of a-z, 0-9, _ and -')
@@ -28,15 +39,23 @@ const definitionSchema = parts({
   locks: callback.optional(),
   load: callback.optional(),
   preconditions: callback.optional(),
+  reads: z.array(z.string().min(1)).optional(),
+  approval: z.union([z.boolean(), callback], 'must be true, or a callback giving a SQL condition').optional(),
+  approvalExpiresMs: z
+    .int()
+    .min(1)
+    .max(30 * dayMs, 'must be at most 30 days')
+    .default(dayMs),
   effect: callback.optional(),
-  state: parts({
-    key: z.string().min(1),
-    from: z
-      .preprocess((from) => (Array.isArray(from) ? from : [from]), z.array(stepName).min(1, 'must name a step'))
-      .optional(),
-    to: z.union([z.string().min(1), callback], 'must be the name of a step, or a callback giving SQL').optional(),
-    set: z.unknown().optional(),
-  }).optional(),
+  maxRows: z.int().min(1).default(1000),
+  postconditions: callback.optional(),
+  state: parts({ key: z.string().min(1), ...stateChange }).optional(),
+  rollback: z
+    .preprocess(
+      (rollback) => (typeof rollback === 'function' ? { effect: rollback } : rollback),
+      parts({ preconditions: callback.optional(), effect: callback.optional(), state: parts(stateChange).optional() }),
+    )
+    .optional(),
   orderKey: z.string().min(1).optional(),
   idempotency: z.array(z.string()).min(1, 'must name an input field').optional(),
   timeoutMs: z.int().min(100).max(300_000).default(30_000),
@@ -65,10 +84,13 @@ const preconditionSchema = parts({
   message: z.unknown().optional(),
 })
 
-export const parsePrecondition = (name: string, value: unknown): z.output<typeof preconditionSchema> =>
-  parse(preconditionSchema, value, ['preconditions', name])
+export const parsePrecondition = (part: string, name: string, value: unknown): z.output<typeof preconditionSchema> =>
+  parse(preconditionSchema, value, [part, name])
 
-const failureSchema = parts({
+const reach = { allRows: z.boolean().optional(), scan: z.boolean().optional() }
+const reachSchema = parts(reach)
+const oneRowSchema = parts({
+  ...reach,
   code: z
     .string()
     .regex(/^[\w.-]{1,64}$/, 'must be 1 to 64 letters, digits, _, . and -')
@@ -76,8 +98,8 @@ const failureSchema = parts({
   message: z.unknown().optional(),
 })
 
-export const parseFailure = (place: string, value: unknown): z.output<typeof failureSchema> =>
-  parse(failureSchema, value ?? {}, [place])
+export const parseStepOptions = (place: string, kind: QueryStep['kind'], value: unknown): QueryStep['options'] =>
+  parse(kind === 'one' || kind === 'maybe' ? oneRowSchema : reachSchema, value ?? {}, [place])
 
 const enqueueSchema = parts({
   runAt: z.unknown().optional(),

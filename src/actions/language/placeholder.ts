@@ -19,10 +19,10 @@ const coercions = new Set<string | symbol>([Symbol.toPrimitive, 'toString', 'val
 const listMethods = new Set<string | symbol>([Symbol.iterator, 'map', 'flatMap', 'forEach', 'reduce'])
 
 export function placeholder(label: string, source: Source): object {
-  return create({ source, path: [], label }, source.kind === 'input' ? source.field : undefined)
+  return create({ source, path: [], label }, 'field' in source ? source.field : undefined)
 }
 
-/** `field` is known only for input. The fields of all else are checked when the action is compiled. */
+/** `field` is known only where there is a schema. The fields of all else are checked when the action is compiled. */
 function create(reference: Reference, field: Field | undefined): object {
   const { source, path, label } = reference
   const names = field ? fieldNames(field) : []

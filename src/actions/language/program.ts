@@ -6,7 +6,9 @@ export interface QueryStep {
   /** Where it stands, for errors: `effect, step 2`. */
   place: string
   statement: unknown
-  failure: { code?: string; message?: unknown }
+  options: { code?: string; message?: unknown; allRows?: boolean; scan?: boolean }
+  /** It computes a callback's result, and is no step of the author's. */
+  internal?: true
 }
 
 export interface Branch {
@@ -34,18 +36,36 @@ export interface EnqueueStep {
 
 export type Step = QueryStep | IfStep | EnqueueStep
 
-/** What an action's callbacks asked for when they ran. */
-export interface Program {
-  locks: QueryStep[]
-  load: Step[]
-  preconditions: { name: string; holds: unknown; message?: unknown }[]
+export interface NamedCondition {
+  name: string
+  holds: unknown
+  message?: unknown
+}
+
+/** What an action and its rollback each have. */
+export interface Procedure {
+  /** Starts the name of each of its parts, in errors. */
+  prefix: '' | 'rollback.'
+  from: (string | null)[] | undefined
+  preconditions: NamedCondition[]
   effect: Branch
   to: unknown
   set: unknown
 }
 
+/** What an action's callbacks asked for when they ran. */
+export interface Program extends Procedure {
+  locks: QueryStep[]
+  load: Step[]
+  approval: unknown
+  postconditions: NamedCondition[]
+  rollback: Procedure | undefined
+}
+
 export type Source =
   | { kind: 'input'; field: Field }
+  /** The output of the execution being rolled back. Its types come from `field`, else from the effect's `result`. */
+  | { kind: 'original'; field: Field | undefined; result: unknown }
   | { kind: 'argument'; name: string; type: string; initial?: string }
   | { kind: 'step'; step: QueryStep | IfStep }
   | { kind: 'value'; value: unknown }

@@ -1,6 +1,6 @@
 import { sql } from 'kysely'
 import { UserError } from '../../base/user-error.ts'
-import { parseEnqueueOptions, parseFailure } from './definition.ts'
+import { parseEnqueueOptions, parseStepOptions } from './definition.ts'
 import { placeholder } from './placeholder.ts'
 import type { Branch, IfStep, QueryStep, Step } from './program.ts'
 import { isSql, mapSql } from './values.ts'
@@ -16,14 +16,16 @@ export class Recorder {
   }
 
   readonly query = {
-    one: (statement: unknown, failure?: unknown): object => this.#query('one', statement, failure),
-    maybe: (statement: unknown, failure?: unknown): object => this.#query('maybe', statement, failure),
-    many: (statement: unknown): object => this.#query('many', statement),
+    one: (statement: unknown, options?: unknown): object => this.#query('one', statement, options),
+    maybe: (statement: unknown, options?: unknown): object => this.#query('maybe', statement, options),
+    many: (statement: unknown, options?: unknown): object => this.#query('many', statement, options),
   }
 
   readonly step = {
     ...this.query,
-    run: (statement: unknown): void => void this.#query('run', statement),
+    // statements.forEach(step.run) passes an index.
+    run: (statement: unknown, options?: unknown): void =>
+      void this.#query('run', statement, typeof options === 'number' ? undefined : options),
     if: (condition: unknown, ...branches: unknown[]): object => this.#if(condition, branches),
     enqueue: (action: unknown, input: unknown = {}, options?: unknown): object => this.#enqueue(action, input, options),
   }
@@ -45,7 +47,8 @@ export class Recorder {
         kind: 'one',
         place: `${this.#part}, result`,
         statement: sql`select ${placeholder('result', { kind: 'value', value: expression })} as value`,
-        failure: {},
+        options: {},
+        internal: true,
       }
       return (this.#add(step) as { value: object }).value
     })
@@ -55,9 +58,9 @@ export class Recorder {
     return `${this.#part}, step ${++this.#count}`
   }
 
-  #query(kind: QueryStep['kind'], statement: unknown, failure?: unknown): object {
+  #query(kind: QueryStep['kind'], statement: unknown, options: unknown): object {
     const place = this.#nextPlace()
-    return this.#add({ kind, place, statement, failure: parseFailure(place, failure) })
+    return this.#add({ kind, place, statement, options: parseStepOptions(place, kind, options) })
   }
 
   #if(condition: unknown, branches: unknown[]): object {

@@ -3,10 +3,12 @@ import { UserError } from '../../base/user-error.ts'
 import { type Callback, type Definition, parsePrecondition } from './definition.ts'
 import { fieldOf } from './field.ts'
 import { placeholder } from './placeholder.ts'
-import type { Program, QueryStep } from './program.ts'
+import type { Branch, NamedCondition, Procedure, Program, QueryStep } from './program.ts'
 import { createQueryBuilder } from './query-builder.ts'
 import { Recorder } from './recorder.ts'
 import { isPlainObject, isSql } from './values.ts'
+
+type StateChange = NonNullable<Definition['rollback']>['state']
 
 const argument = (label: string, name: string, type: string, initial?: string): object =>
   placeholder(label, { kind: 'argument', name, type, initial })
@@ -21,7 +23,7 @@ export const callerPlaceholders = {
 
 /** Runs each of an action's callbacks once, with placeholders, and keeps what they asked for. */
 export function trace(definition: Definition): Program {
-  const { state } = definition
+  const { state, rollback } = definition
   let executed = false
   const base = {
     input: placeholder('input', { kind: 'input', field: fieldOf(definition.input) }),
@@ -49,44 +51,67 @@ export function trace(definition: Definition): Program {
   const load = loading.record(() => call('load', definition.load, { query: loading.query }), true)
   const loaded = placeholder('loaded', { kind: 'value', value: load.result ?? {} })
 
-  const preconditions = call('preconditions', definition.preconditions ?? {}, { loaded })
-
-  const acting = new Recorder('effect')
-  const stateSeesOutput = typeof state?.to === 'function' || typeof state?.set === 'function'
-  const effect = acting.record(
-    () => call('effect', definition.effect, { loaded, step: acting.step, query: acting.query }),
-    stateSeesOutput,
-  )
-  const output = placeholder('output', { kind: 'value', value: effect.result ?? {} })
-
-  function change(part: 'to' | 'set'): unknown {
-    const result = call(`state.${part}`, state?.[part], { loaded, output })
-    if (result !== undefined || state?.[part] === undefined) return result
-    throw new UserError(`state.${part}: the callback returns nothing. An object needs parentheses: () => ({ … }).`)
+  function required(part: string, given: unknown, context: object, advice: string): unknown {
+    const result = call(part, given, context)
+    if (result !== undefined || given === undefined) return result
+    throw new UserError(`${part}: the callback returns nothing. ${advice}`)
   }
+
+  const conditions = (part: string, given: unknown, context: object): NamedCondition[] =>
+    listConditions(part, call(part, given ?? {}, context))
+
+  function recordEffect(part: string, given: unknown, context: object, settle: boolean): Branch {
+    const acting = new Recorder(part)
+    return acting.record(() => call(part, given, { ...context, step: acting.step, query: acting.query }), settle)
+  }
+
+  function change(
+    prefix: Procedure['prefix'],
+    given: StateChange,
+    context: object,
+  ): Omit<Procedure, 'effect' | 'preconditions'> {
+    const part = (name: 'to' | 'set'): unknown =>
+      required(`${prefix}state.${name}`, given?.[name], context, 'An object needs parentheses: () => ({ … }).')
+    return { prefix, from: given?.from, to: part('to'), set: part('set') }
+  }
+
+  const preconditions = conditions('preconditions', definition.preconditions, { loaded })
+  const approval = required('approval', definition.approval || undefined, { loaded }, 'Return a SQL condition.')
+  const outputIsRead = [state?.to, state?.set, definition.postconditions].some((part) => typeof part === 'function')
+  const effect = recordEffect('effect', definition.effect, { loaded }, outputIsRead || rollback !== undefined)
+  const result = effect.result ?? {}
+  const after = { loaded, output: placeholder('output', { kind: 'value', value: result }) }
+  const field = definition.output && fieldOf(definition.output)
+  const undoing = { loaded, output: placeholder('output', { kind: 'original', field, result }) }
 
   return {
     locks,
     load: load.steps,
-    preconditions: listPreconditions(preconditions),
+    preconditions,
+    approval,
     effect,
-    to: change('to'),
-    set: change('set'),
+    postconditions: conditions('postconditions', definition.postconditions, after),
+    ...change('', state, after),
+    rollback: rollback && {
+      preconditions: conditions('rollback.preconditions', rollback.preconditions, undoing),
+      effect: recordEffect('rollback.effect', rollback.effect, undoing, false),
+      ...change('rollback.', rollback.state, undoing),
+    },
   }
 }
 
 function lockStep(statement: unknown, index: number): QueryStep {
-  return { kind: 'run', place: `locks, statement ${index + 1}`, statement, failure: {} }
+  return { kind: 'run', place: `locks, statement ${index + 1}`, statement, options: {} }
 }
 
-function listPreconditions(given: unknown): Program['preconditions'] {
+function listConditions(part: string, given: unknown): NamedCondition[] {
   if (!isPlainObject(given)) {
-    throw new UserError('preconditions: return an object of named ones: () => ({ exists: { holds, message } }).')
+    throw new UserError(`${part}: return an object of named ones: () => ({ exists: { holds, message } }).`)
   }
   return Object.entries(given).map(([name, value]) => {
     // JavaScript lists such keys first, whatever order they were written in.
-    if (/^\d*$/.test(name)) throw new UserError(`preconditions: "${name}" cannot be a name. Use a word.`)
-    return { name, ...parsePrecondition(name, isSql(value) ? { holds: value } : value) }
+    if (/^\d*$/.test(name)) throw new UserError(`${part}: "${name}" cannot be a name. Use a word.`)
+    return { name, ...parsePrecondition(part, name, isSql(value) ? { holds: value } : value) }
   })
 }
 

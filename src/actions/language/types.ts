@@ -37,18 +37,26 @@ export type Statement<Row = unknown> = RawBuilder<Row> | Compilable<Row>
 /** A boolean expression, or a query of one boolean column. */
 export type Condition = Expression<unknown> | boolean
 
-export interface Failure {
+/** How far an update or delete may reach. `maxRows` still applies. */
+export interface Reach {
+  /** It has no where clause on purpose. */
+  allRows?: boolean
+  /** It may scan a large table. */
+  scan?: boolean
+}
+
+export interface RowOptions extends Reach {
   code?: string
   message?: string | Expression<unknown>
 }
 
 export interface Queries {
   /** Exactly one row, else the action fails. */
-  one<Row>(statement: Statement<Row>, failure?: Failure): Placeholder<Row>
+  one<Row>(statement: Statement<Row>, options?: RowOptions): Placeholder<Row>
   /** At most one row. With none, the row and each of its columns are NULL. */
-  maybe<Row>(statement: Statement<Row>, failure?: Failure): Placeholder<Row>
+  maybe<Row>(statement: Statement<Row>, options?: RowOptions): Placeholder<Row>
   /** Every row, as a jsonb array. */
-  many<Row>(statement: Statement<Row>): Placeholder<Row[]>
+  many<Row>(statement: Statement<Row>, options?: Reach): Placeholder<Row[]>
 }
 
 export interface EnqueueOptions {
@@ -60,7 +68,7 @@ export interface EnqueueOptions {
 }
 
 export interface Steps extends Queries {
-  run(statement: Statement): void
+  run(statement: Statement, options?: Reach): void
   /** Queues a follow-up, which exists only if this execution commits. Gives its execution's id. */
   enqueue(action: string, input?: object, options?: EnqueueOptions): Placeholder<string>
   /** Gives the result of the branch that was taken. */
