@@ -9,8 +9,9 @@ beforeAll(() => project.deploy('examples/loan'))
 async function submit(user_id, amount) {
   const { output, state_key, state_patch: state } = await project.call('loan-submit', { user_id, amount })
   expect(state_key).toBe(`loan-${output.application_id}`)
-  return async (name, input = {}) => {
-    const result = await project.call(name, { ...output, ...input }, { state })
+  return async (name, input = {}, options = {}) => {
+    const result = await project.call(name, { ...output, ...input }, { state, ...options })
+    if (result.approval_ms) return 'waits'
     return result.refused ?? Object.assign(state, result.state_patch).step
   }
 }
@@ -29,10 +30,23 @@ test('a loan is submitted, documented, assessed and approved once, within the cr
     expect(await loan('loan-document-upload', document)).toBe('documented')
     expect(await loan('loan-assess')).toBe('assessed')
   }
-  expect(await first('loan-approval')).toBe('approved')
+  expect(await first('loan-approval')).toBe('waits')
+  expect(await first('loan-approval', {}, { mode: 'approved' })).toBe('approved')
   expect(await first('loan-approval')).toBe('state')
   expect(await second('loan-approval')).toBe('within_limit')
   expect(await project.query("select credit_limit from users where id = 'user-1'")).toEqual([{ credit_limit: '20000' }])
+})
+
+test('a loan of 10,000 needs no approval, and its rollback gives the credit back', async () => {
+  const loan = await submit('user-2', 10_000)
+  await loan('loan-document-upload', document)
+  await loan('loan-assess')
+  const credit = async () => (await project.query("select credit_limit from users where id = 'user-2'"))[0].credit_limit
+  expect(await loan('loan-approval')).toBe('approved')
+  expect(await credit()).toBe('0')
+  const [original] = await project.query('select max(id)::int as approval_id from approval_records')
+  await loan('loan-approval', {}, { mode: 'rollback', original })
+  expect(await credit()).toBe('10000')
 })
 
 test('a low score is referred until it is raised', async () => {

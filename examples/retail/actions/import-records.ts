@@ -73,6 +73,8 @@ export default defineAction({
     orders: z.array(order).default([]),
   }),
   output: z.object({ products: z.int(), users: z.int(), orders: z.int() }),
+  // Each delete removes one row for each record given. Child rows go by cascade, which is not counted.
+  maxRows: 100_000,
 
   preconditions: ({ input: { products, users, orders } }) => ({
     distinct_ids: {
