@@ -31,10 +31,10 @@ alter table acta.state_transitions enable row level security;
 
 create policy own_tenant on acta.agent_states to :"tenant_role", :"engine_role"
   using (tenant_id = current_setting('acta.tenant_id', true));
-create policy own_tenant on acta.state_transitions to :"tenant_role"
+create policy own_tenant on acta.state_transitions for select to :"tenant_role", :"engine_role"
   using (tenant_id = current_setting('acta.tenant_id', true));
 create policy append on acta.state_transitions for insert to :"engine_role" with check (true);
 
 grant select on acta.agent_states, acta.state_transitions to :"tenant_role";
 grant select, insert, update on acta.agent_states to :"engine_role";
-grant insert on acta.state_transitions to :"engine_role";
+grant select, insert on acta.state_transitions to :"engine_role";

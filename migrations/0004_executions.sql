@@ -27,17 +27,21 @@ create table acta.action_executions (
   key_id text collate "C",
   priority smallint not null default 0,
   run_at timestamptz,
-  origin text, -- retry, chain, sql or schedule; null for a plain call
+  origin text, -- retry, rollback, chain, sql or schedule; null for a plain call
   parent_id uuid, -- the execution or schedule that caused it
   depth smallint not null default 0, -- how many follow-ups lead to it
   batch_id uuid, -- the first execution of its atomic batch
+  saga_id uuid, -- the first execution of its saga
+  approval jsonb, -- the request, and then the decision
+  undoes jsonb, -- in a rollback: the original's output, and whether Acta restores the state
+  state_version bigint, -- the version that it made
 
   -- These steer the queue, and mean nothing in the log.
   lane bigint, -- a hash of tenant and order key
   blocked boolean not null default false, -- an earlier execution in its lane is unfinished
   alone boolean not null default false, -- must run on a connection of its own
   track text collate "C" not null default '', -- the action's name once set aside, so that claims can pass it by
-  ready_at timestamptz, -- when its backoff or delay ends
+  ready_at timestamptz, -- when its backoff or delay ends, or its request for approval expires
   unchecked boolean, -- queued from SQL, and no worker has checked its input yet
   idempotency_key text, -- kept only until that check
   worker_id integer,
@@ -54,6 +58,8 @@ create index execution_queue_lane on acta.execution_queue (lane, seq) where lane
 create index execution_queue_waiting on acta.execution_queue (ready_at, seq) where ready_at is not null;
 create index execution_queue_unchecked on acta.execution_queue (seq) where unchecked;
 create index execution_queue_batch on acta.execution_queue (batch_id) where batch_id is not null;
+create index execution_queue_awaiting on acta.execution_queue (tenant_id, status, execution_id)
+  where status = 'awaiting_approval';
 create index execution_queue_running on acta.execution_queue (track) where status = 'running' and track <> '';
 
 create table acta.execution_log partition of acta.action_executions (primary key (tenant_id, execution_id))
@@ -71,6 +77,10 @@ create index execution_log_trace on acta.execution_log (tenant_id, trace_id) whe
 create table acta.lane_checks (lanes bigint[] not null) with (vacuum_truncate = false);
 -- Without a replica identity, a publication of all tables would make every delete fail.
 alter table acta.lane_checks replica identity full, alter lanes set storage external;
+
+-- Sagas in which something has finished.
+create table acta.saga_checks (tenant_id text collate "C" not null, saga_id uuid not null);
+alter table acta.saga_checks replica identity full;
 
 create table acta.idempotency_keys (
   tenant_id text collate "C" not null,
@@ -92,6 +102,9 @@ create table acta.recent_calls (
 );
 
 create type acta.submitted as (execution_id uuid, created_at text, verdict text, retry_after double precision);
+create type acta.performance as (
+  output jsonb, error jsonb, transition acta.state_transitions, approval_ms bigint, step_rows bigint[], state_before jsonb
+);
 
 -- '*' pauses every action.
 create table acta.pauses (action text primary key);
@@ -111,6 +124,7 @@ alter table acta.action_executions enable row level security;
 alter table acta.execution_queue enable row level security;
 alter table acta.execution_log enable row level security;
 alter table acta.idempotency_keys enable row level security;
+alter table acta.saga_checks enable row level security;
 alter table acta.recent_calls enable row level security;
 
 create policy own_tenant on acta.action_executions to :"tenant_role"
@@ -119,11 +133,12 @@ create policy engine on acta.action_executions to :"engine_role" using (true);
 create policy engine on acta.execution_queue to :"engine_role" using (true);
 create policy engine on acta.execution_log to :"engine_role" using (true);
 create policy engine on acta.idempotency_keys to :"engine_role" using (true);
+create policy engine on acta.saga_checks to :"engine_role" using (true);
 create policy engine on acta.recent_calls to :"engine_role" using (true);
 
 grant select on acta.action_executions to :"tenant_role";
 grant select, insert on acta.action_executions, acta.execution_log to :"engine_role";
 grant select, insert, update, delete
-  on acta.execution_queue, acta.lane_checks, acta.idempotency_keys, acta.recent_calls, acta.pauses, acta.workers
-  to :"engine_role";
+  on acta.execution_queue, acta.lane_checks, acta.saga_checks, acta.idempotency_keys, acta.recent_calls, acta.pauses,
+    acta.workers to :"engine_role";
 grant usage on acta.execution_seq to :"engine_role";

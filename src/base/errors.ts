@@ -8,6 +8,8 @@ export const problemStatus = {
   action_not_found: 404,
   already_finished: 409,
   not_retryable: 409,
+  not_reversible: 409,
+  not_awaiting_approval: 409,
   action_removed: 410,
   body_too_large: 413,
   unsupported_media_type: 415,

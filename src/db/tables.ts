@@ -4,7 +4,7 @@ import type { JsonSchema } from '../base/json.ts'
 export const executionStatuses = ['awaiting_approval', 'pending', 'running', 'success', 'failed', 'cancelled'] as const
 export type ExecutionStatus = (typeof executionStatuses)[number]
 
-export const executionOrigins = ['api', 'retry', 'chain', 'sql', 'schedule'] as const
+export const executionOrigins = ['api', 'retry', 'rollback', 'chain', 'sql', 'schedule'] as const
 
 /** The columns that TypeScript reads or writes. `migrations/` has them all. */
 export interface Tables {
@@ -77,6 +77,9 @@ export interface Tables {
     origin: (typeof executionOrigins)[number] | null
     parent_id: string | null
     batch_id: string | null
+    saga_id: string | null
+    key_id: string | null
+    approval: object | null
     claims: Record<string, string> | null
     expected_version: string | null
     caller_id: string

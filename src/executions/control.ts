@@ -3,23 +3,17 @@ import { ActaError } from '../base/errors.ts'
 import { stringifyJson } from '../base/json.ts'
 import { readJson } from '../base/read-json.ts'
 import type { Database } from '../db/database.ts'
-import { type Caller, hasScope } from '../identity/caller.ts'
+import type { Caller } from '../identity/caller.ts'
 import { type Engine, submitAndWait } from './execute.ts'
 import type { Execution } from './execution.ts'
 import { gateFor } from './gate.ts'
 import { prepare } from './prepare.ts'
-import { findExecution } from './read.ts'
-
-/** Only its own agent, or an admin, may steer an execution. */
-async function findOwn(database: Database, caller: Caller, id: string): Promise<Execution> {
-  const execution = await findExecution(database, caller, id)
-  if (execution.caller_id === caller.agent_id || hasScope(caller, 'admin')) return execution
-  throw new ActaError('forbidden', "It takes the admin scope to change another agent's execution.")
-}
+import { findExecution, findOwnExecution } from './read.ts'
+import { rollback } from './rollback.ts'
 
 /** Returns only if the execution is cancelled, in which case nothing of it has committed or ever will. */
 export async function cancel(database: Database, caller: Caller, id: string): Promise<Execution> {
-  await findOwn(database, caller, id)
+  await findOwnExecution(database, caller, id)
   await database.asEngine(sql`select acta.cancel(${caller.tenant_id}, ${id}, ${`Cancelled by ${caller.agent_id}.`})`)
   const execution = await findExecution(database, caller, id)
   if (execution.status === 'cancelled') return execution
@@ -49,11 +43,14 @@ export async function retry(
   wait?: number,
 ): Promise<Execution> {
   const { database, catalog } = engine
-  const failed = await findOwn(database, caller, id)
+  const failed = await findOwnExecution(database, caller, id)
   if (failed.status !== 'failed') {
     throw new ActaError('not_retryable', `Only a failed execution can be retried, and this is ${failed.status}.`)
   }
-  if (failed.batch_id) throw new ActaError('not_retryable', 'This is part of an atomic batch. Send the batch again.')
+  if (failed.origin === 'rollback') return rollback(engine, caller, failed.parent_id as string, wait)
+  if (failed.batch_id ?? failed.saga_id) {
+    throw new ActaError('not_retryable', 'This is part of an atomic batch or a saga. Send that again.')
+  }
   const [stored] = await database.asTenant(
     caller.tenant_id,
     database.kysely

@@ -47,8 +47,11 @@ export async function execute(engine: Engine, request: ExecuteRequest, caller: C
   const gate = gateFor(action, row, request, caller)
   if (action.read_only && !row.run_at) {
     if (gate?.rates) await refuseOverRate(engine.database, gate)
-    const result = await look(engine.reads, action, row, 'all')
-    Object.assign(row, result, { status: result.error ? 'failed' : 'success' })
+    const { execution_id, created_at, output, error } = await look(engine.reads, action, row, 'run')
+    Object.assign(row, { execution_id, created_at, output, error, status: error ? 'failed' : 'success' })
+  } else if (action.contract.approval) {
+    // Only so that the answer can say so at once. The worker decides for whatever this does not hold back.
+    row.approval_ms = (await look(engine.reads, action, row, 'check')).approval_ms ?? undefined
   }
   return submitAndWait(engine, caller, { row, gate }, wait)
 }
@@ -67,10 +70,13 @@ export async function submitAndWait(
   { row, gate }: Call,
   seconds = 0,
 ): Promise<Execution> {
-  if (seconds > 0 && !row.status) row.reply_to = engine.waiters.channel
+  if (seconds > 0 && !row.status && !row.approval_ms) row.reply_to = engine.waiters.channel
   const submitted = await engine.submitter.submit(row, gate)
   const { verdict, execution_id, retry_after } = submitted
-  if (verdict === 'accepted') return awaitFinal(engine, row.tenant_id, accepted(row, submitted, null), seconds, true)
+  if (verdict === 'accepted' && row.approval_ms) {
+    return (await readExecution(engine.database, row.tenant_id, execution_id)) as Execution
+  }
+  if (verdict === 'accepted') return awaitFinal(engine, row.tenant_id, accepted(row, submitted), seconds, true)
   if (verdict === 'replayed') return replay(engine, caller, execution_id, seconds)
   throw refusalFor(verdict, retry_after)
 }
@@ -78,11 +84,12 @@ export async function submitAndWait(
 /** A derived key can yield another agent's execution. Its output is then not the caller's to see. */
 export async function replay(engine: Engine, caller: Caller, id: string, seconds: number): Promise<Execution> {
   const stored = (await readExecution(engine.database, caller.tenant_id, id)) as Execution
-  const first = await awaitFinal(engine, caller.tenant_id, stored, seconds, false)
+  const first =
+    stored.status === 'awaiting_approval' ? stored : await awaitFinal(engine, caller.tenant_id, stored, seconds, false)
   return { ...first, output: maySee(caller, first) ? first.output : null, replayed: true }
 }
 
-/** `pushed` says that the execution was submitted with this process's channel. */
+/** Also returns when it begins to await approval. `pushed` says that the execution was submitted with this process's channel. */
 export async function awaitFinal(
   { database, waiters }: Engine,
   tenantId: string,
@@ -91,7 +98,7 @@ export async function awaitFinal(
   pushed: boolean,
 ): Promise<Execution> {
   if (seconds === 0 || isFinal(execution.status)) return execution
-  const outcome = await waiters.wait(tenantId, execution.execution_id, seconds * 1000, pushed)
+  const outcome = await waiters.wait(tenantId, execution, seconds * 1000, pushed)
   if (outcome) {
     const [, status, attempts, state_key, started_at, finished_at, output, error, attemptErrors, action_version] =
       outcome
@@ -113,11 +120,7 @@ export async function awaitFinal(
   return (await readExecution(database, tenantId, execution.execution_id).catch(() => undefined)) ?? execution
 }
 
-export function accepted(
-  row: NewExecution,
-  { execution_id, created_at }: Submitted,
-  batch_id: string | null,
-): Execution {
+export function accepted(row: NewExecution, { execution_id, created_at }: Submitted): Execution {
   return {
     execution_id,
     action: row.action,
@@ -129,11 +132,14 @@ export function accepted(
     attempts: row.status ? 1 : 0,
     attempt_errors: [],
     caller_id: row.caller_id,
+    key_id: row.key_id,
     state_key: row.state_key ?? null,
     trace_id: row.trace_id ?? execution_id.replaceAll('-', ''),
     origin: row.origin ?? 'api',
     parent_id: row.parent_id ?? null,
-    batch_id,
+    batch_id: null,
+    saga_id: null,
+    approval: null,
     priority: row.priority ?? 0,
     run_at: row.run_at ?? null,
     created_at: row.created_at ?? created_at,

@@ -11,6 +11,16 @@ export const executionErrorSchema = z
   })
   .meta({ id: 'ExecutionError' })
 
+const approvalSchema = z
+  .object({
+    expires_at: timestamp,
+    decision: z.enum(['approved', 'rejected']).nullable(),
+    decided_by: z.string().nullable(),
+    decided_at: timestamp.nullable(),
+    note: z.string().nullable(),
+  })
+  .meta({ id: 'Approval' })
+
 export const executionSchema = z
   .object({
     execution_id: z.uuid(),
@@ -25,11 +35,14 @@ export const executionSchema = z
       .array(z.looseObject({ attempt: z.int(), code: z.string(), message: z.string(), failed_at: timestamp }))
       .describe('The errors of the attempts that were retried.'),
     caller_id: z.string(),
+    key_id: z.string().nullable().describe('The key that asked for it.'),
     state_key: z.string().nullable(),
     trace_id: z.string(),
     origin: z.enum(executionOrigins),
-    parent_id: z.uuid().nullable().describe('The execution that it retries or follows, or its schedule.'),
+    parent_id: z.uuid().nullable().describe('The execution that it retries, undoes or follows, or its schedule.'),
     batch_id: z.uuid().nullable().describe('The first execution of its atomic batch.'),
+    saga_id: z.uuid().nullable().describe('The first execution of its saga.'),
+    approval: approvalSchema.nullable().describe('Null unless it needed approval.'),
     priority: z.int(),
     run_at: timestamp.nullable(),
     created_at: timestamp,

@@ -21,6 +21,8 @@ export interface NewExecution {
   priority: number | undefined
   run_at: string | undefined
   reply_to?: string
+  /** Makes it await approval, for this long. */
+  approval_ms?: number
   origin?: Execution['origin']
   parent_id?: string
   /** A look-up is submitted with its outcome. */

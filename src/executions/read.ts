@@ -7,7 +7,7 @@ import type { Database } from '../db/database.ts'
 import { isoTime } from '../db/iso-time.ts'
 import { readPage } from '../db/read-page.ts'
 import { executionStatuses, type Tables } from '../db/tables.ts'
-import { type Caller, hasScope } from '../identity/caller.ts'
+import { allowsAction, type Caller, hasScope } from '../identity/caller.ts'
 import type { Execution } from './execution.ts'
 
 type Executions = SelectQueryBuilder<Tables, 'acta.action_executions', Execution>
@@ -37,6 +37,9 @@ function selectExecutions({ kysely }: Database): Executions {
       'state_key',
       'parent_id',
       'batch_id',
+      'saga_id',
+      'key_id',
+      sql<Execution['approval']>`approval`.as('approval'),
       'priority',
       sql<Execution['attempt_errors']>`coalesce(attempt_errors, '[]')`.as('attempt_errors'),
       sql<Execution['origin']>`coalesce(origin, 'api')`.as('origin'),
@@ -62,13 +65,21 @@ export async function readExecution(
 }
 
 export function maySee(caller: Caller, execution: Execution): boolean {
-  return hasScope(caller, 'read') || execution.caller_id === caller.agent_id
+  if (hasScope(caller, 'read') || execution.caller_id === caller.agent_id) return true
+  return hasScope(caller, 'approve') && execution.approval !== null && allowsAction(caller, execution.action)
 }
 
 export async function findExecution(database: Database, caller: Caller, id: string): Promise<Execution> {
   const execution = z.regexes.guid.test(id) ? await readExecution(database, caller.tenant_id, id) : undefined
   if (execution && maySee(caller, execution)) return execution
   throw new ActaError('not_found', `There is no execution "${id}" that this key may see.`)
+}
+
+/** Only its own agent, or an admin, may steer an execution. */
+export async function findOwnExecution(database: Database, caller: Caller, id: string): Promise<Execution> {
+  const execution = await findExecution(database, caller, id)
+  if (execution.caller_id === caller.agent_id || hasScope(caller, 'admin')) return execution
+  throw new ActaError('forbidden', "It takes the admin scope to change another agent's execution.")
 }
 
 function checkedJson(filter: string): string {
@@ -87,7 +98,12 @@ export async function listExecutions(
 ): Promise<Page<Execution>> {
   const { trace_id, created_after, created_before, input, cursor, limit } = filters
   let query = selectExecutions(database).orderBy('execution_id', 'desc')
-  if (!hasScope(caller, 'read')) query = query.where('caller_id', '=', caller.agent_id)
+  if (!hasScope(caller, 'read')) {
+    const decidable = sql<SqlBool>`approval is not null and coalesce(action = any (${caller.actions}), true)`
+    query = query.where((where) =>
+      where.or([where('caller_id', '=', caller.agent_id), ...(hasScope(caller, 'approve') ? [decidable] : [])]),
+    )
+  }
   for (const column of ['action', 'status', 'caller_id', 'state_key', 'parent_id'] as const) {
     const value = filters[column]
     if (value !== undefined) query = query.where(column, '=', value)

@@ -89,14 +89,15 @@ export class Submitter {
 }
 
 /** A batch is not merged with other requests, since it is accepted whole or not at all. */
-export function submitAtomic(
+export function submitTogether(
   database: Database,
   calls: { row: NewExecution; gate: Gate | undefined }[],
+  together: 'atomic' | 'saga',
   mayAccept: boolean,
 ): Promise<Submitted[]> {
   const items = stringifyJson(calls.map(({ row }) => row))
   return database.asEngine(
-    sql<Submitted>`select * from acta.submit_atomic(${items}, ${numberedGates(calls)}, ${mayAccept})`,
+    sql<Submitted>`select * from acta.submit_together(${items}, ${numberedGates(calls)}, ${together}, ${mayAccept})`,
   )
 }
 

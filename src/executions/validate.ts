@@ -2,7 +2,7 @@ import { z } from 'zod'
 import type { DeployedAction } from '../actions/catalog.ts'
 import type { SharedPool } from '../db/shared-pool.ts'
 import { executionErrorSchema } from './execution.ts'
-import { look } from './look.ts'
+import { type Look, look } from './look.ts'
 import type { NewExecution } from './prepare.ts'
 
 export const validationSchema = z
@@ -15,16 +15,22 @@ export const validationSchema = z
         message: z.string().nullable().describe('Why it is false.'),
       }),
     ),
+    needs_approval: z.boolean(),
     error: executionErrorSchema.optional().describe('What stopped the check, if not a false precondition.'),
   })
   .meta({ id: 'Validation' })
+
+type Validation = z.infer<typeof validationSchema>
 
 export async function validate(
   reads: SharedPool,
   action: DeployedAction,
   execution: NewExecution,
-): Promise<z.infer<typeof validationSchema>> {
-  const { error } = await look(reads, action, execution, 'preconditions')
+): Promise<Validation> {
+  return describeCheck(action, await look(reads, action, execution, 'check'))
+}
+
+export function describeCheck(action: DeployedAction, { error, approval_ms }: Look): Validation {
   const names = action.contract.preconditions.map(({ name }) => name)
   const stoppedAt = error ? names.indexOf(error.precondition ?? '') : names.length
   return {
@@ -34,6 +40,7 @@ export async function validate(
       passed: index > stoppedAt ? null : index < stoppedAt,
       message: error && index === stoppedAt ? error.message : null,
     })),
+    needs_approval: approval_ms !== null,
     error: error && stoppedAt < 0 ? error : undefined,
   }
 }

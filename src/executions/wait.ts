@@ -27,6 +27,8 @@ interface Waiter {
   tenantId: string
   /** Whether the outcome will be sent to this process's channel. */
   pushed: boolean
+  /** Otherwise a request for approval ends the wait too. */
+  awaitsApproval: boolean
   end(outcome?: Outcome): void
 }
 
@@ -46,7 +48,7 @@ export class Waiters {
   #early = [new Map<string, Notice>(), new Map<string, Notice>()] as const
   #unpushed = 0
   #fullPollAt = 0
-  #closed = false
+  closed: boolean = false
 
   constructor(database: Database, listener: Listener, faults: FaultLog) {
     this.#database = database
@@ -64,7 +66,7 @@ export class Waiters {
 
   /** Ends every wait, now and from now on. */
   async stop(): Promise<void> {
-    this.#closed = true
+    this.closed = true
     for (const executionId of this.#waiting.keys()) this.#end(executionId)
     await this.#polling.stop()
   }
@@ -72,25 +74,21 @@ export class Waiters {
   /** Resolves when the execution is final or the time is up. Without an outcome, the caller reads the execution. */
   wait(
     tenantId: string,
-    executionId: string,
+    { execution_id: executionId, status }: Execution,
     ms: number,
     pushed: boolean,
   ): Promise<Outcome | undefined> | Outcome | undefined {
-    const early = this.#early[0].get(executionId) ?? this.#early[1].get(executionId)
-    if (early || this.#closed) return early && outcomeOf(early)
+    const early = pushed ? (this.#early[0].get(executionId) ?? this.#early[1].get(executionId)) : undefined
+    if (early || this.closed) return early && outcomeOf(early)
     return new Promise((resolve) => {
       const waiters = this.#waiting.get(executionId) ?? []
-      const timer = setTimeout(() => {
-        waiters.splice(waiters.indexOf(waiter), 1)
-        if (waiters.length === 0) this.#waiting.delete(executionId)
-        waiter.end()
-      }, ms)
+      const timer = setTimeout(() => this.#end(executionId, undefined, (other) => other === waiter), ms)
       const end = (outcome?: Outcome): void => {
         clearTimeout(timer)
         if (!pushed) this.#unpushed--
         resolve(outcome)
       }
-      const waiter: Waiter = { tenantId, pushed, end }
+      const waiter: Waiter = { tenantId, pushed, awaitsApproval: status === 'awaiting_approval', end }
       waiters.push(waiter)
       this.#waiting.set(executionId, waiters)
       if (pushed) return
@@ -101,12 +99,25 @@ export class Waiters {
   }
 
   #receive(notice: Notice): void {
-    if (!this.#end(notice[0], outcomeOf(notice))) this.#early[0].set(notice[0], notice)
+    const outcome = outcomeOf(notice)
+    // An id alone may mean a request for approval, which is no news to those who poll for a final status.
+    if (!this.#end(notice[0], outcome, ({ pushed }) => pushed || outcome !== undefined))
+      this.#early[0].set(notice[0], notice)
   }
 
-  #end(executionId: string, outcome?: Outcome): boolean {
-    for (const waiter of this.#waiting.get(executionId) ?? []) waiter.end(outcome)
-    return this.#waiting.delete(executionId)
+  /** Returns whether it ended a waiter that expects a notice. */
+  #end(executionId: string, outcome?: Outcome, chosen: (waiter: Waiter) => boolean = () => true): boolean {
+    const staying: Waiter[] = []
+    let expected = false
+    for (const waiter of this.#waiting.get(executionId) ?? []) {
+      if (chosen(waiter)) {
+        waiter.end(outcome)
+        expected ||= waiter.pushed
+      } else staying.push(waiter)
+    }
+    if (staying.length > 0) this.#waiting.set(executionId, staying)
+    else this.#waiting.delete(executionId)
+    return expected
   }
 
   /** Asks after the executions that no notification will name, and now and then after all, in case one was lost. */
@@ -123,7 +134,9 @@ export class Waiters {
       .map(([execution_id, [waiter]]) => ({ execution_id, tenant_id: waiter?.tenantId }))
     if (wanted.length > 0) {
       try {
-        for (const { execution_id } of await this.#findFinished(wanted)) this.#end(execution_id)
+        for (const { execution_id, final } of await this.#findNews(wanted)) {
+          this.#end(execution_id, undefined, ({ awaitsApproval }) => final || !awaitsApproval)
+        }
       } catch (error) {
         this.#faults.report('Could not check on the executions that requests wait for', error)
       }
@@ -133,11 +146,13 @@ export class Waiters {
     return this.#listener.healthy ? this.#fullPollAt - performance.now() : pollWithoutListenerMs
   }
 
-  #findFinished(wanted: object[]): Promise<{ execution_id: string }[]> {
-    return this.#database.asEngine(sql<{ execution_id: string }>`
-      select execution_id from json_to_recordset(${JSON.stringify(wanted)}) as wanted (tenant_id text, execution_id uuid)
-      where (select true from acta.execution_log log
-        where log.tenant_id = wanted.tenant_id and log.execution_id = wanted.execution_id)`)
+  #findNews(wanted: object[]): Promise<{ execution_id: string; final: boolean }[]> {
+    return this.#database.asEngine(sql<{ execution_id: string; final: boolean }>`
+      select wanted.execution_id, status <> 'awaiting_approval' as final
+      from json_to_recordset(${JSON.stringify(wanted)}) as wanted (tenant_id text, execution_id uuid), lateral (
+        select status from acta.action_executions
+        where tenant_id = wanted.tenant_id and execution_id = wanted.execution_id offset 0) found
+      where status not in ('pending', 'running')`)
   }
 }
 

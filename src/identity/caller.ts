@@ -26,6 +26,10 @@ export function hasScope(caller: Caller, scope: Scope): boolean {
   return caller.scopes.includes(scope) || caller.scopes.includes('admin')
 }
 
+export function allowsAction(caller: Caller, action: string): boolean {
+  return caller.actions?.includes(action) ?? true
+}
+
 export function mayCall(caller: Caller, action: string): boolean {
-  return hasScope(caller, 'execute') && (caller.actions?.includes(action) ?? true)
+  return hasScope(caller, 'execute') && allowsAction(caller, action)
 }

@@ -17,7 +17,7 @@ export interface Claim {
   /** Whether another claim would probably find work. */
   more: boolean
   dueInMs: number | null
-  /** Whether executions that were queued from SQL wait for their input check. */
+  /** Whether executions that were queued from SQL wait for their input check, or a saga for its next step. */
   toCheck: boolean
 }
 

@@ -1,3 +1,4 @@
+import { sql } from 'kysely'
 import type { FaultLog, Logger } from '../base/log.ts'
 import { Loop } from '../base/loop.ts'
 import type { Database } from '../db/database.ts'
@@ -134,9 +135,11 @@ export class Worker {
   /** Rests until a claim finds more to check. */
   async #admit(): Promise<number> {
     try {
-      if (await this.#admitter.admitNext()) this.#claiming.wake()
+      const admitted = await this.#admitter.admitNext()
+      const [sagas] = await this.#options.database.asEngine(sql<{ any: boolean }>`select acta.advance_sagas() as any`)
+      if (admitted || sagas?.any) this.#claiming.wake()
     } catch (error) {
-      this.#options.faults.report('Could not check queued input', error)
+      this.#options.faults.report('Could not check queued input or advance sagas', error)
     }
     return 60_000
   }

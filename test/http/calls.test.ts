@@ -43,6 +43,7 @@ test('validate stops at the first false precondition, and changes nothing', asyn
   const check = async (input) => (await bank.post('/actions/book/validate', input)).body
   expect(await check({ room: 'a', guest: '' })).toEqual({
     valid: false,
+    needs_approval: false,
     preconditions: [
       { name: 'named', passed: false, message: 'Name the guest.' },
       { name: 'has_space', passed: null, message: null },

@@ -14,7 +14,7 @@ begin
     returning queue
   )
   select coalesce(array_agg(queue), '{}') into v_taken from taken;
-  perform acta.finish_cancelled(v_taken, 'Its key was revoked.');
+  perform acta.finish_cancelled(v_taken, 'cancelled', 'Its key was revoked.');
   return cardinality(v_taken);
 end
 $$;

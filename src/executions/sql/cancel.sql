@@ -32,7 +32,7 @@ begin
   if e.execution_id is null then
     return false;
   end if;
-  perform acta.finish_cancelled(array[e], p_message);
+  perform acta.finish_cancelled(array[e], 'cancelled', p_message);
   return true;
 end
 $$;

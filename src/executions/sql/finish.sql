@@ -1,5 +1,5 @@
 -- Logs executions that the caller has deleted from the queue and given a final status, and tells whoever waits.
--- Returns whether that may have freed other work: a lane's next, or a place under a concurrency limit.
+-- Returns whether that may have freed other work: a lane's or a saga's next, or a place under a concurrency limit.
 create or replace function acta.finish(p_finished acta.execution_queue[]) returns boolean
 language plpgsql as $$
 declare
@@ -22,6 +22,10 @@ begin
   foreach e in array p_finished loop
     if e.lane is not null then
       v_lanes := v_lanes || e.lane;
+    end if;
+    if e.saga_id is not null then
+      v_frees := true;
+      insert into acta.saga_checks values (e.tenant_id, e.saga_id);
     end if;
     if e.track <> '' then
       v_frees := true;

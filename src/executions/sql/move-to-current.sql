@@ -21,7 +21,9 @@ begin
   update acta.execution_queue queue set action_id = latest.action_id, action_version = latest.version
   from acta.current_actions head join acta.actions latest using (action_id)
   where head.name = queue.action and head.name = coalesce(p_action, head.name)
-    and queue.action_id <> latest.action_id and queue.status = 'pending';
+    and queue.action_id <> latest.action_id and queue.status = 'pending'
+    -- An approval is bound to its version, and a rollback to the version that it undoes.
+    and approval is null and undoes is null;
   get diagnostics v_moved = row_count;
   return v_moved;
 end

@@ -1,12 +1,12 @@
 -- Runs one execution as its caller: reads its state, calls its action, and writes the state. The caller appends the
--- transition, since one insert for a whole group is much cheaper than one each.
-create or replace function acta.perform(
-  e acta.execution_queue, p_mode text,
-  out output jsonb, out error jsonb, out transition acta.state_transitions)
+-- transition, since one insert for a whole group is much cheaper than one each. p_mode is run, check or preview.
+create or replace function acta.perform(e acta.execution_queue, p_mode text) returns acta.performance
 language plpgsql as $$
 declare
   v_state record;
   v_result acta_actions.result;
+  v_transition acta.state_transitions;
+  v_error jsonb;
   -- Assigning a function's result is several times cheaper than PERFORM.
   v_unused text := set_config('app.tenant_id', e.tenant_id, true) || set_config('app.agent_id', e.caller_id, true)
     || set_config('acta.execution_id', e.execution_id::text, true);
@@ -28,17 +28,22 @@ begin
   end if;
 
   v_result := acta_actions.dispatch(
-    e.action_id, p_mode, e.input, e.tenant_id, e.caller_id, e.claims, e.execution_id, v_data, v_version, null);
+    e.action_id, case when e.undoes is not null then 'rollback' when e.approval ->> 'decision' = 'approved' then 'approved' else p_mode end,
+    e.input, e.tenant_id, e.caller_id, e.claims, e.execution_id, v_data, v_version, e.undoes -> 'output');
   -- Whatever the action set must reach neither Acta's writes nor the next execution.
   reset all;
 
-  output := v_result.output;
   if v_result.refused is not null then
-    error := jsonb_build_object('code', 'precondition_failed', 'message', v_result.message, 'precondition', v_result.refused);
-  elsif v_result.state_patch is not null then
-    transition := acta.write_state(
-      e.tenant_id, coalesce(e.state_key, v_result.state_key), v_row, v_version, v_data, v_hash, v_result.state_patch,
+    v_error := jsonb_build_object('code', 'precondition_failed', 'message', v_result.message, 'precondition', v_result.refused);
+  elsif p_mode = 'preview' and e.state_key is not null then
+    -- Not written, so that a preview holds no lock on a state.
+    v_transition.patch := v_result.state_patch;
+  elsif v_result.state_patch is not null or e.undoes ? 'restores_state' then
+    v_transition := acta.write_state(
+      e.tenant_id, coalesce(e.state_key, v_result.state_key), v_row, v_version, v_data, v_hash,
+      coalesce(v_result.state_patch, acta.undo_patch(e.tenant_id, e.state_key, e.parent_id, v_data)),
       e.execution_id, e.action, e.caller_id);
   end if;
+  return row(v_result.output, v_error, v_transition, v_result.approval_ms, v_result.step_rows, v_data)::acta.performance;
 end
 $$;

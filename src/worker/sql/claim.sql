@@ -27,7 +27,8 @@ begin
   select
     exists (select from acta.workers where worker_id = p_worker_id),
     exists (select from acta.lane_checks),
-    (select true from acta.execution_queue where unchecked order by seq limit 1) is true,
+    (select true from acta.execution_queue where unchecked order by seq limit 1) is true
+      or exists (select from acta.saga_checks),
     (select ready_at from acta.execution_queue where ready_at is not null order by ready_at limit 1),
     array(select action from acta.pauses),
     array(select name from acta.current_actions where concurrency is not null)

@@ -1,10 +1,11 @@
 -- Makes ready the executions whose wait is over. One that has an order key and no lane yet joins the end of its lane.
--- Returns whether any was due.
+-- A request for approval that is due has expired. Returns whether any was due.
 create or replace function acta.release_due() returns boolean
 language plpgsql as $$
 declare
   v_rows tid[];
   v_lanes bigint[];
+  v_expired acta.execution_queue[];
 begin
   -- One at a time, so that they join their lanes in the order due.
   if not pg_try_advisory_xact_lock(hashtext('acta due'), 0) then
@@ -16,6 +17,14 @@ begin
     where ready_at <= now() order by ready_at, seq limit 1000 for update skip locked) due;
   if v_rows is null then
     return false;
+  end if;
+
+  -- The concatenation keeps the planner off the index of all that await approval.
+  with expired as (
+    delete from acta.execution_queue queue where ctid = any (v_rows) and status || '' = 'awaiting_approval' returning queue)
+  select array_agg(queue) into v_expired from expired;
+  if v_expired is not null then
+    perform acta.finish_cancelled(v_expired, 'approval_expired', 'Nobody approved it in time.');
   end if;
 
   perform acta.lock_keys(v_lanes, '[]');

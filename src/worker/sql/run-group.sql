@@ -19,7 +19,8 @@ declare
   v_saved_transitions integer;
   v_longest interval := '0';
   e acta.execution_queue;
-  v_result record;
+  v_result acta.performance;
+  v_holds_any boolean := false;
   v_detail text;
   v_constraint text;
   v_unused text;
@@ -35,18 +36,19 @@ begin
         e := v_members[i];
         e.started_at := v_clock;
         v_unused := set_config('lock_timeout', v_lock_timeout, true);
-        if e.batch_id is null then
-          v_result := acta.perform(e, 'run');
-        else
-          v_result := acta.perform_batch(e);
-        end if;
+        v_result := case when e.batch_id is null then acta.perform(e, 'run') else acta.perform_batch(e) end;
         e.output := v_result.output;
         e.error := v_result.error;
         e.status := case when e.error is null then 'success' else 'failed' end;
         v_transition := v_result.transition;
         if v_transition.version is not null then
           e.state_key := v_transition.state_key;
+          e.state_version := v_transition.version;
           v_transitions := v_transitions || v_transition;
+        elsif v_result.approval_ms is not null then
+          e.status := 'awaiting_approval';
+          e.ready_at := v_clock + v_result.approval_ms * interval '1 ms';
+          v_holds_any := true;
         end if;
         v_clock := clock_timestamp();
         e.finished_at := v_clock;
@@ -100,8 +102,12 @@ begin
   if cardinality(v_transitions) > 0 then
     insert into acta.state_transitions select * from unnest(v_transitions);
   end if;
+  if v_holds_any then
+    perform acta.hold_for_approval(array(select held from unnest(v_finished) held where status = 'awaiting_approval'));
+    v_finished := array(select done from unnest(v_finished) done where status <> 'awaiting_approval');
+  end if;
   if finished > 0 then
-    freed_work := acta.finish(v_finished);
+    freed_work := acta.finish(v_finished) or v_holds_any;
   end if;
 end
 $$;

@@ -1,0 +1,67 @@
+import { z } from 'zod'
+import { text } from '../base/fields.ts'
+import { type Operation, operation } from '../identity/operation.ts'
+import { answerExecution, executionStatuses } from './answers.ts'
+import { decide } from './approval.ts'
+import type { Engine } from './execute.ts'
+import { executionSchema } from './execution.ts'
+import { callFields, waitField } from './fields.ts'
+import { prepare } from './prepare.ts'
+import { preview, previewSchema } from './preview.ts'
+import { rollback } from './rollback.ts'
+
+const note = z.string().max(10_000).optional().describe('Why.')
+
+export function guardrailOperations(engine: Engine): Operation[] {
+  return [
+    operation({
+      name: 'preview_action',
+      tag: 'Actions',
+      summary: 'Run an action on live data, and roll it back',
+      scopes: ['execute'],
+      input: z.object(callFields),
+      output: previewSchema,
+      http: { method: 'POST', path: '/actions/:name/preview', body: 'input' },
+      async run(request, caller) {
+        const action = await engine.catalog.find(request.name, caller)
+        return preview(engine.reads, action, prepare(action, request.input, caller, request))
+      },
+    }),
+    operation({
+      name: 'approve_execution',
+      tag: 'Executions',
+      summary: "Approve another agent's execution",
+      scopes: ['approve'],
+      input: z.object({ id: text, note, wait: waitField }),
+      output: executionSchema,
+      http: {
+        method: 'POST',
+        path: '/executions/:id/approve',
+        body: '*',
+        query: ['wait'],
+        statuses: { 200: 'The approval is recorded. The execution shows how it stands.' },
+      },
+      run: (request, caller) => decide(engine, caller, 'approved', request),
+    }),
+    operation({
+      name: 'reject_execution',
+      tag: 'Executions',
+      summary: "Reject another agent's execution",
+      scopes: ['approve'],
+      input: z.object({ id: text, note }),
+      output: executionSchema,
+      http: { method: 'POST', path: '/executions/:id/reject', body: '*', statuses: { 200: 'It is cancelled.' } },
+      run: (request, caller) => decide(engine, caller, 'rejected', request),
+    }),
+    operation({
+      name: 'rollback_execution',
+      tag: 'Executions',
+      summary: "Undo a successful execution with its action's rollback, at most once",
+      scopes: ['execute'],
+      input: z.object({ id: text, wait: waitField }),
+      output: executionSchema,
+      http: { method: 'POST', path: '/executions/:id/rollback', statuses: executionStatuses, answer: answerExecution },
+      run: ({ id, wait }, caller) => rollback(engine, caller, id, wait),
+    }),
+  ]
+}
