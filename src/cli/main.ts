@@ -6,19 +6,29 @@ import { apiCommand } from './api.ts'
 import { applySchemaCommand } from './apply-schema.ts'
 import { deployCommand } from './deploy.ts'
 import { devCommand } from './dev.ts'
+import { doctorCommand } from './doctor.ts'
+import { graphCommand } from './graph.ts'
+import { initCommand } from './init.ts'
 import { keysCommand } from './keys.ts'
 import { limitsCommand } from './limits.ts'
 import { migrateCommand } from './migrate.ts'
 import { pauseCommand, resumeCommand } from './pause.ts'
+import { policiesCommand } from './policies.ts'
 import { tenantsCommand } from './tenants.ts'
+import { typesCommand } from './types.ts'
+import { verifyCommand } from './verify.ts'
 import { workerCommand } from './worker.ts'
 
 const program = new Command('acta')
   .description(manifest.description)
   .version(manifest.version)
+  .addCommand(initCommand())
   .addCommand(devCommand())
   .addCommand(migrateCommand())
   .addCommand(deployCommand())
+  .addCommand(typesCommand())
+  .addCommand(policiesCommand())
+  .addCommand(graphCommand())
   .addCommand(applySchemaCommand())
   .addCommand(apiCommand())
   .addCommand(workerCommand())
@@ -27,6 +37,8 @@ const program = new Command('acta')
   .addCommand(limitsCommand())
   .addCommand(pauseCommand())
   .addCommand(resumeCommand())
+  .addCommand(doctorCommand())
+  .addCommand(verifyCommand())
 
 try {
   await program.parseAsync()

@@ -7,6 +7,7 @@ import { quoteName } from '../compile/code.ts'
 import { compileAction } from '../compile/compile-action.ts'
 import { at } from '../compile/compiler.ts'
 import { openLiveSchema } from './check-statement.ts'
+import { recordStatements } from './checked-statements.ts'
 import { checkFollowUps } from './follow-ups.ts'
 import { replaceDispatch, whileCreating } from './functions.ts'
 import { type LoadedAction, loadActions } from './load-actions.ts'
@@ -15,6 +16,7 @@ import { Privileges, reservedSchemas } from './privileges.ts'
 import { Problems } from './problems.ts'
 import type { DeployedAction, DeployReport } from './report.ts'
 import { runScript, type Transaction } from './transaction.ts'
+import { diffWithPrevious } from './version-diff.ts'
 import { readCurrentVersions, removeActions, storeVersion } from './versions.ts'
 
 export { type DeployReport, formatDeployReport } from './report.ts'
@@ -22,7 +24,12 @@ export { type DeployReport, formatDeployReport } from './report.ts'
 export interface DeployOptions {
   /** Removes the actions that no file defines. */
   prune?: boolean
+  /** Does all that a deploy does, adds what differs to the report, and rolls back. */
+  check?: boolean
 }
+
+/** Keeps out other deploys, and no reader. */
+const takeTurn = ['set local statement_timeout = 0', 'lock table acta.current_actions in share row exclusive mode']
 
 /** Compiles, checks and stores `dir/actions/*.ts`, all or nothing. */
 export async function deploy(database: Database, dir: string, options: DeployOptions = {}): Promise<DeployReport> {
@@ -32,7 +39,26 @@ export async function deploy(database: Database, dir: string, options: DeployOpt
   return database.kysely
     .transaction()
     .setIsolationLevel('read committed')
-    .execute((trx) => deployLoaded(trx, loaded, problems, options))
+    .execute((trx) => {
+      const run = (): Promise<DeployReport> => deployLoaded(trx, loaded, problems, options)
+      return options.check ? rehearse(trx, run) : run()
+    })
+}
+
+async function rehearse(trx: Transaction, run: () => Promise<DeployReport>): Promise<DeployReport> {
+  await runScript(
+    trx,
+    'savepoint rehearsal',
+    ...takeTurn,
+    // Altering a sequence gives the transaction its own copy, so the ids that it draws are rolled back too.
+    'alter sequence acta.actions_action_id_seq increment by 1',
+  )
+  const report = await run()
+  for (const action of report.actions) {
+    if (action.status === 'updated') action.diff = await diffWithPrevious(trx, action.name, action.version)
+  }
+  await runScript(trx, 'rollback to rehearsal')
+  return { ...report, checkOnly: true }
 }
 
 async function deployLoaded(
@@ -43,9 +69,7 @@ async function deployLoaded(
 ): Promise<DeployReport> {
   await runScript(
     trx,
-    'set local statement_timeout = 0',
-    // Keeps out other deploys, and no reader.
-    'lock table acta.current_actions in share row exclusive mode',
+    ...takeTurn,
     // A plan for the NULLs that the check passes would leave out parts of a statement.
     'set local plan_cache_mode = force_generic_plan',
     'set local check_function_bodies = on',
@@ -65,9 +89,11 @@ async function deployLoaded(
     for (const { file, definition, program } of loaded) {
       try {
         await at('grants', () => applyOwnGrants(definition, privileges))
-        checkFollowUps(program.effect.steps, loaded, prune ? [] : live)
-        const compiled = await compileAction(definition, program, schema)
+        checkFollowUps([...program.effect.steps, ...(program.rollback?.effect.steps ?? [])], loaded, prune ? [] : live)
+        const recording = recordStatements(trx, schema, searchPath)
+        const compiled = await compileAction(definition, program, recording.schema)
         actions.push(await storeVersion(trx, { roles, searchPath }, compiled, current.get(definition.name)))
+        await recording.store(definition.name)
       } catch (error) {
         if (!(error instanceof UserError)) throw error
         problems.add({ file, action: definition.name }, error.message)

@@ -2,6 +2,8 @@ export interface DeployedAction {
   name: string
   version: number
   status: 'created' | 'updated' | 'restored' | 'unchanged'
+  /** Against the deployed version. Only a check gives it. */
+  diff?: string
 }
 
 export interface DeployReport {
@@ -13,18 +15,35 @@ export interface DeployReport {
   role: string
   /** What the role did not have before, such as `insert on table public.orders`. */
   grants: string[]
+  /** None of this was kept. */
+  checkOnly?: boolean
 }
 
-export function formatDeployReport({ actions, removed, kept, role, grants }: DeployReport): string {
-  const changed = actions.filter(({ status }) => status !== 'unchanged')
-  const line = (status: string, text: string): string => `${status.padEnd(8)} ${text}`
+const planned = {
+  created: 'new',
+  updated: 'changed',
+  restored: 'restore',
+  removed: 'prune',
+  kept: 'keep',
+  granted: 'grant',
+}
+
+export function formatDeployReport({ actions, removed, kept, role, grants, checkOnly }: DeployReport): string {
+  const line = (done: keyof typeof planned, text: string): string =>
+    `${(checkOnly ? planned[done] : done).padEnd(8)} ${text}`
+  const changes = actions.flatMap(({ name, version, status, diff }) =>
+    status === 'unchanged'
+      ? []
+      : line(status, `${name}, version ${version}${diff ? `\n${diff.replace(/^/gm, '    ')}` : ''}`),
+  )
   return [
-    ...changed.map(({ name, version, status }) => line(status, `${name}, version ${version}`)),
+    ...changes,
     ...removed.map((name) => line('removed', name)),
     ...kept.map((name) => line('kept', `${name}, which no file defines. Remove it with --prune.`)),
     ...groupGrants(grants).map((grant) => line('granted', `${grant} to ${role}`)),
-    `Deployed ${actions.length} action${actions.length === 1 ? '' : 's'}: ` +
-      `${changed.length} changed, ${actions.length - changed.length} unchanged.`,
+    `${checkOnly ? 'Checked' : 'Deployed'} ${actions.length} action${actions.length === 1 ? '' : 's'}: ` +
+      `${changes.length} changed, ${actions.length - changes.length} unchanged.` +
+      (checkOnly ? ' Nothing was deployed.' : ''),
   ].join('\n')
 }
 
