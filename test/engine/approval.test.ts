@@ -122,7 +122,7 @@ describe('no other way in skips it', () => {
   })
 
   test('an atomic batch', async () => {
-    const input = { account_id: await bank.account(100), amount: 30 }
+    const input = { account_id: await bank.account(100), amount: 40 }
     const { body } = await bank.post('/executions?wait=30', {
       atomic: true,
       items: await times(2, () => ({ action: 'pay-guarded', input })),
