@@ -23,6 +23,7 @@ create table acta.current_actions (
   name text collate "C" primary key,
   action_id integer not null references acta.actions,
   removed_at timestamptz,
+  checked jsonb, -- the statements that its latest deploy checked, for acta doctor
   concurrency integer -- copied from the version, since it applies to the work of every version
 );
 create index current_actions_limited on acta.current_actions (name) where concurrency is not null;

@@ -6,6 +6,7 @@ import { type Node, parseSync, Visitor } from 'oxc-parser'
 /** The top-level entries of `src/`. Each may import from itself and from lower rows. */
 const rows: string[][] = [
   ['index.ts'],
+  ['testing'],
   ['cli'],
   ['http', 'mcp', 'worker'],
   ['agent'],
@@ -47,7 +48,7 @@ function faultsIn(file: string, text: string): string[] {
     if (source?.type === 'Literal') report(source, importFault(file, String(source.value)))
   }
   const checkEnv = (node: Node, readsEnv: boolean): void => {
-    if (readsEnv && feature !== 'cli') report(node, 'only cli may read process.env')
+    if (readsEnv && feature !== 'cli' && feature !== 'testing') report(node, 'only cli may read process.env')
   }
   new Visitor({
     ImportDeclaration(node) {

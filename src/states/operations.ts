@@ -38,7 +38,9 @@ const transitionSchema = z
 /** pg gives a bigint as text. */
 const version = sql<number>`version::double precision`.as('version')
 
-async function readState(database: Database, caller: Caller, stateKey: string): Promise<z.infer<typeof stateSchema>> {
+type State = z.infer<typeof stateSchema>
+
+async function readState(database: Database, caller: Caller, stateKey: string): Promise<State> {
   const movedByCaller = ({ exists, selectFrom }: ExpressionBuilder<Tables, 'acta.agent_states'>) =>
     exists(
       selectFrom('acta.state_transitions').where('state_key', '=', stateKey).where('caller_id', '=', caller.agent_id),
@@ -56,6 +58,25 @@ async function readState(database: Database, caller: Caller, stateKey: string): 
   return state
 }
 
+async function readPastState(database: Database, caller: Caller, stateKey: string, wanted: number): Promise<State> {
+  await readState(database, caller, stateKey)
+  const [past] = await database.asTenant(
+    caller.tenant_id,
+    sql<State & { intact: boolean }>`
+      select state_key, state_data, ${version}, encode(to_hash, 'hex') as state_hash,
+        ${isoTime('created_at')} as updated_at, to_hash = sha256(convert_to(state_data::text, 'UTF8')) as intact
+      from acta.state_transitions, (
+        select acta.merge_patches(patch order by version) as state_data
+        from acta.state_transitions where state_key = ${stateKey} and version <= ${wanted}
+      ) rebuilt
+      where state_key = ${stateKey} and version = ${wanted}`,
+  )
+  if (!past) throw new ActaError('not_found', `The state "${stateKey}" has no version ${wanted}.`)
+  const { intact, ...state } = past
+  if (!intact) throw new Error("A state's history does not match its hash. Run `acta verify`.")
+  return state
+}
+
 export function stateOperations(database: Database): Operation[] {
   return [
     operation({
@@ -64,10 +85,13 @@ export function stateOperations(database: Database): Operation[] {
       summary: 'Read a state',
       description: 'Without the read scope, a key sees only the states that its agent has moved.',
       scopes: ['execute', 'read'],
-      input: z.object({ state_key: text }),
+      input: z.object({ state_key: text, version: z.int().optional().describe('A past version to read.') }),
       output: stateSchema,
       http: { method: 'GET', path: '/states/:state_key' },
-      run: ({ state_key }, caller) => readState(database, caller, state_key),
+      run: ({ state_key, version }, caller) =>
+        version === undefined
+          ? readState(database, caller, state_key)
+          : readPastState(database, caller, state_key, version),
     }),
     operation({
       name: 'list_transitions',

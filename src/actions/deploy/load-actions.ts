@@ -9,6 +9,7 @@ import { type Definition, parseDefinition } from '../language/definition.ts'
 import type { Program } from '../language/program.ts'
 import * as publicApi from '../language/public-api.ts'
 import { trace } from '../language/trace.ts'
+import { readYamlActions, type YamlAction } from '../yaml/read-actions.ts'
 import type { Problems } from './problems.ts'
 
 export interface LoadedAction {
@@ -19,7 +20,7 @@ export interface LoadedAction {
 
 const virtualModules = { 'acta-server': publicApi, kysely, zod }
 
-/** Reads `dir/actions/*.ts` afresh. What is wrong goes to `problems`, and the rest is returned. */
+/** Reads the files in `dir/actions` afresh. What is wrong goes to `problems`, and the rest is returned. */
 export function loadActions(dir: string, problems: Problems): LoadedAction[] {
   const files = listActionFiles(dir)
   const jiti = createJiti(import.meta.url, { virtualModules, fsCache: false, moduleCache: true, interopDefault: false })
@@ -27,15 +28,21 @@ export function loadActions(dir: string, problems: Problems): LoadedAction[] {
 
   const actions = new Map<string, LoadedAction>()
   for (const file of files) {
-    for (const given of readExports(jiti, file, problems)) {
+    const sources: Partial<YamlAction>[] = /\.ya?ml$/.test(file)
+      ? readYamlActions(file, (line, message) => problems.add({ file, line }, message))
+      : readExports(jiti, file, problems).map((given) => ({ given }))
+    for (const { given, lineOf } of sources) {
       try {
         if (given === undefined) throw new UserError(noDefaultExport)
         const definition = parseDefinition(given)
         const rival = actions.get(definition.name)
         if (rival) throw new UserError(`${rival.file} has an action of the same name. Rename one.`)
+        if (lineOf) problems.locateWith({ file, action: definition.name }, lineOf)
         actions.set(definition.name, { file, definition, program: trace(definition) })
       } catch (error) {
-        problems.addError({ file, action: (given as { name?: string } | undefined)?.name }, error)
+        const place = { file, action: (given as { name?: string } | undefined)?.name }
+        if (lineOf) problems.add({ ...place, line: lineOf(error) }, (error as Error).message)
+        else problems.addError(place, error)
       }
     }
   }
@@ -68,9 +75,10 @@ const noDefaultExport =
 
 function listActionFiles(dir: string): string[] {
   const folder = resolve(dir, 'actions')
-  if (!existsSync(folder)) throw new UserError(`There is no folder ${folder}. A project is a folder with actions/*.ts.`)
+  if (!existsSync(folder))
+    throw new UserError(`There is no folder ${folder}. A project is a folder with actions/*.ts or *.yaml.`)
   return readdirSync(folder)
-    .filter((name) => /^[^._].*\.m?[jt]s$/.test(name) && !/\.(d|test|spec)\.m?[jt]s$/.test(name))
+    .filter((name) => /^[^._].*\.(m?[jt]s|ya?ml)$/.test(name) && !/\.(d|test|spec)\.m?[jt]s$/.test(name))
     .sort()
     .map((name) => realpathSync(join(folder, name)))
 }

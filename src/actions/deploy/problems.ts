@@ -4,8 +4,15 @@ import { UserError } from '../../base/user-error.ts'
 /** Gathers everything that is wrong, so that one deploy reports it all. */
 export class Problems {
   readonly #reports = new Set<string>()
+  readonly #locators = new Map<string, (message: string) => number>()
+
+  /** For an action whose problems can be traced to a line from their text. */
+  locateWith({ file, action }: { file: string; action: string }, lineOf: (message: string) => number): void {
+    this.#locators.set(`${file} ${action}`, lineOf)
+  }
 
   add({ file, line, action }: { file: string; line?: number; action?: string }, message: string): void {
+    line ||= this.#locators.get(`${file} ${action}`)?.(message)
     const nearby = relative(process.cwd(), file)
     const path = nearby.startsWith(`..${sep}`) ? file : nearby
     const heading = `${path}${line ? `:${line}` : ''}${action ? `, action ${action}` : ''}`

@@ -19,10 +19,11 @@ const lastWaitMs = 1000
 
 export function serveApi(): Promise<void> {
   const config = readConfig()
-  return runService('api', config, config.ACTA_POOL_SIZE, serve)
+  return runService('api', config, config.ACTA_POOL_SIZE, runApi)
 }
 
-async function serve({ config, database, listener, log, faults, stopRequested }: Service): Promise<void> {
+export async function runApi(service: Service, onReady?: (url: string) => void): Promise<void> {
+  const { config, database, listener, log, faults, stopRequested } = service
   const catalog = new Catalog(database, listener, faults)
   const waiters = new Waiters(database, listener, faults)
   const readPool = openDatabase({ url: config.DATABASE_URL, poolSize: config.ACTA_POOL_SIZE })
@@ -48,7 +49,9 @@ async function serve({ config, database, listener, log, faults, stopRequested }:
   })
   await Promise.all([listener.start(), catalog.start()])
   waiters.start()
-  log.info({ url: await listen(app, config.HOST, config.PORT, 'PORT') }, 'api ready')
+  const url = await listen(app, config.HOST, config.PORT, 'PORT')
+  log.info({ url }, 'api ready')
+  onReady?.(url)
 
   await stopRequested
   const closed = app.close()

@@ -1,7 +1,7 @@
 import type { FastifyInstance } from 'fastify'
 import { Scheduler } from '../../schedules/scheduler.ts'
 import { connectionsBesideSlots, Worker } from '../../worker/worker.ts'
-import { readConfig } from '../config.ts'
+import { type Config, readConfig } from '../config.ts'
 import { listen, runService, type Service } from './service.ts'
 
 /** One each for the scheduler and the metrics. */
@@ -9,15 +9,14 @@ const connectionsBesideWorker = 2
 
 export function serveWorker(): Promise<void> {
   const config = readConfig()
-  return runService(
-    'worker',
-    config,
-    config.ACTA_WORKER_SLOTS + connectionsBesideSlots + connectionsBesideWorker,
-    serve,
-  )
+  return runService('worker', config, workerPoolSize(config), runWorker)
 }
 
-async function serve(service: Service): Promise<void> {
+export function workerPoolSize(config: Config): number {
+  return config.ACTA_WORKER_SLOTS + connectionsBesideSlots + connectionsBesideWorker
+}
+
+export async function runWorker(service: Service, onReady?: () => void): Promise<void> {
   const { config, database, listener, log, faults, stopRequested } = service
   const worker = new Worker({ ...service, groupSize: config.ACTA_GROUP_SIZE, slots: config.ACTA_WORKER_SLOTS })
   const scheduler = new Scheduler(database, listener, faults)
@@ -25,6 +24,7 @@ async function serve(service: Service): Promise<void> {
   // Work starts at once, since behind a pooler the listener takes seconds to find that it cannot listen.
   await Promise.all([listener.start(), worker.start(), scheduler.start()])
   log.info({ url: health?.url }, 'worker ready')
+  onReady?.()
 
   await stopRequested
   await Promise.all([scheduler.stop(), worker.stop(config.ACTA_SHUTDOWN_SECONDS * 1000)])

@@ -1,0 +1,40 @@
+import { createLogger, FaultLog } from '../base/log.ts'
+import { readConfig } from '../cli/config.ts'
+import { runApi } from '../cli/serve/serve-api.ts'
+import { runWorker, workerPoolSize } from '../cli/serve/serve-worker.ts'
+import type { Service } from '../cli/serve/service.ts'
+import { openDatabase } from '../db/database.ts'
+import { Listener } from '../db/listener.ts'
+import type { OnClose } from './throw-away-database.ts'
+
+/** Runs a worker and the API in this process, and returns the API's address. */
+export async function startServers(url: string, onClose: OnClose): Promise<string> {
+  const config = readConfig({ DATABASE_URL: url, PORT: '0', ACTA_SHUTDOWN_SECONDS: '0' })
+
+  function start<Ready>(
+    name: string,
+    poolSize: number,
+    run: (service: Service, onReady: (ready: Ready) => void) => Promise<void>,
+  ): Promise<Ready> {
+    const log = createLogger(name, 'warn')
+    const faults = new FaultLog(log)
+    const database = openDatabase({ url, poolSize })
+    const listener = new Listener(url, database, faults)
+    onClose(() => listener.stop().then(() => database.close()))
+    return new Promise((ready, failed) => {
+      let stop = (): void => {}
+      const stopRequested = new Promise<void>((resolve) => {
+        stop = resolve
+      })
+      const running = run({ config, database, listener, log, faults, stopRequested }, ready)
+      running.catch(failed)
+      onClose(() => {
+        stop()
+        return running
+      })
+    })
+  }
+
+  await start<void>('worker', workerPoolSize(config), runWorker)
+  return start<string>('api', config.ACTA_POOL_SIZE, runApi)
+}
