@@ -20,17 +20,17 @@ type Row = [pool: number, pipeline: boolean, concurrency: number, batch: number,
 /** What a run uses; 0 marks a setting that does not apply. `--tune` prints rows in this form. */
 const best: Record<PeerName, Partial<Record<WorkloadName, Row>>> = {
   'graphile-worker': {
-    spread: [8, true, 128, 1000],
-    hot: [8, true, 128, 1000],
-    state: [8, true, 128, 1000],
-    http64: [8, true, 64, 100],
+    spread: [16, true, 512, 4000],
+    hot: [8, true, 64, 1000],
+    state: [16, true, 512, 4000],
+    http64: [4, true, 24, 4000],
     http1: [1, true, 2, 2, true],
   },
   'pg-boss': {
-    spread: [8, true, 2, 1000],
+    spread: [8, true, 2, 2000],
     hot: [8, true, 2, 1000],
-    state: [8, true, 2, 1000],
-    http64: [8, true, 2, 100],
+    state: [8, true, 2, 2000],
+    http64: [16, true, 4, 100],
     http1: [1, true, 2, 10, true],
   },
   'pg-boss-grouped': {
