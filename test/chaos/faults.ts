@@ -16,11 +16,7 @@ const onService = {
     await service.start()
   },
 
-  async freeze(service, random, pause) {
-    service.send('SIGSTOP')
-    await pause(duration(random))
-    service.send('SIGCONT')
-  },
+  freeze: (service, random, pause) => service.freezeDuring(pause(duration(random))),
 
   /** What was sent meanwhile arrives late, even if its sender has given up. */
   async stall({ proxy }, random, pause) {

@@ -1,10 +1,15 @@
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
 import { appendFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { startService } from '../support/processes.ts'
 
 /** Standard input closes however the run ends, even by SIGKILL. */
-const endWithParent = ['--import', 'data:text/javascript,process.stdin.on("end",()=>process.exit(1)).resume()']
+const endWithParent = [
+  '--import',
+  'data:text/javascript,process.stdin.on("end",()=>process.kill(process.pid,9)).resume()',
+]
 
 /** An API or a worker, which reaches the database through a proxy of its own. */
 export class Service {
@@ -36,8 +41,12 @@ export class Service {
     })
   }
 
-  send(signal) {
-    this.#process.signal(signal)
+  /** Frozen until `wait` settles. A shell does it, so that the process thaws even if this one is killed. */
+  async freezeDuring(wait) {
+    const { pid } = JSON.parse(this.#process.lines.find((line) => line.includes(' ready"')))
+    const script = 'kill -STOP "$0"; read _; kill -CONT "$0"'
+    const shell = spawn('/bin/sh', ['-c', script, pid], { stdio: ['pipe', 'ignore', 'ignore'], detached: true })
+    await Promise.all([once(shell, 'exit'), wait.finally(() => shell.stdin.end())])
   }
 
   async kill() {
