@@ -4,7 +4,8 @@ import { type DeployedAction, readVersion } from '../actions/catalog.ts'
 import { ActaError } from '../base/errors.ts'
 import { readJson } from '../base/read-json.ts'
 import type { Database } from '../db/database.ts'
-import { idempotencyKeys } from './gate.ts'
+import type { Rate } from '../identity/caller.ts'
+import { gateFor, idempotencyKeys, refusalFor } from './gate.ts'
 import { readField } from './keys.ts'
 import { type NewExecution, prepare } from './prepare.ts'
 
@@ -19,9 +20,19 @@ interface Unchecked {
   claims: Record<string, string>
   trace_id: string
   depth: number
+  is_limited: boolean
+  rate_limit: Rate | null
+  backlog_limit: number | null
 }
 
 const deepestChain = 16
+
+const refusals = Object.fromEntries(
+  (['mismatch', 'rate_limited', 'backlog_full'] as const).map((verdict) => {
+    const { code, message } = refusalFor(verdict, null)
+    return [verdict, { code, message }]
+  }),
+)
 
 /** Does for calls from SQL, chains and schedules what the API does for a request, before they can be claimed. */
 export class Admitter {
@@ -49,7 +60,7 @@ export class Admitter {
         depth,
       })
     }
-    await this.#database.asEngine(sql`select acta.admit(${JSON.stringify(items)})`)
+    await this.#database.asEngine(sql`select acta.admit(${JSON.stringify(items)}, ${refusals})`)
     return true
   }
 }
@@ -70,13 +81,10 @@ function check(row: Unchecked, action: DeployedAction | undefined): object {
     }
     const prepared = prepareFromSql(action, sent.input, row)
     const { input, state_key, order_key, claims } = prepared
-    return {
-      input,
-      state_key,
-      order_key,
-      claims,
-      ...idempotencyKeys(action, prepared, sent),
-    }
+    const gate = row.is_limited
+      ? gateFor(action, prepared, sent, { ...row, agent_id: row.caller_id })
+      : idempotencyKeys(action, prepared, sent)
+    return { input, state_key, order_key, claims, ...gate }
   } catch (error) {
     if (!(error instanceof ActaError)) throw error
     return { error: { code: error.code, message: error.message, errors: error.errors } }

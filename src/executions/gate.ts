@@ -26,7 +26,12 @@ export interface Sent {
 export type Verdict = 'accepted' | 'replayed' | 'mismatch' | 'rate_limited' | 'backlog_full'
 
 /** A call with no idempotency key and no limit has no gate, and so costs nothing here. */
-export function gateFor(action: ActionVersion, row: NewExecution, sent: Sent, caller: Caller): Gate | undefined {
+export function gateFor(
+  action: ActionVersion,
+  row: NewExecution,
+  sent: Sent,
+  caller: Pick<Caller, 'agent_id' | 'rate_limit' | 'backlog_limit'>,
+): Gate | undefined {
   const rates = [
     ...(caller.rate_limit ? [{ ...caller.rate_limit, subject: `agent ${caller.agent_id}` }] : []),
     ...(action.contract.rate_limit ? [{ ...action.contract.rate_limit, subject: `action ${action.name}` }] : []),
@@ -70,6 +75,7 @@ export function refusalFor(verdict: Exclude<Verdict, 'accepted' | 'replayed'>, w
   }
   if (verdict === 'backlog_full')
     return new ActaError(verdict, 'This tenant has as many unfinished executions as it may.')
-  const retry_after = Math.max(1, Math.ceil(waitSeconds ?? 0))
+  if (waitSeconds === null) return new ActaError(verdict, 'A rate limit is used up.')
+  const retry_after = Math.max(1, Math.ceil(waitSeconds))
   return new ActaError(verdict, `A rate limit is used up. Try again in ${retry_after} s.`, { retry_after })
 }

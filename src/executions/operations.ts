@@ -8,8 +8,9 @@ import { awaitFinal, type Engine, execute } from './execute.ts'
 import { executionSchema } from './execution.ts'
 import { callFields, queueingFields, waitField } from './fields.ts'
 import { guardrailOperations } from './guardrail-operations.ts'
+import { executionFilters, listExecutions } from './list.ts'
 import { prepare } from './prepare.ts'
-import { executionFilters, findExecution, listExecutions } from './read.ts'
+import { findExecution } from './read.ts'
 import { validate, validationSchema } from './validate.ts'
 
 const headers = { idempotency_key: 'idempotency-key', traceparent: 'traceparent' }

@@ -57,6 +57,16 @@ test('a refused call can be repeated with its key after Retry-After', async () =
   expect(await bank.value('select count(*)::integer from acta.recent_calls')).toBe(1)
 })
 
+test("a schedule's runs count against its agent's rate", async () => {
+  const client = await bank.clientFor({ agent: 'eager' })
+  await setAgentRate(bank.database, 'acme', 'eager', { max: 2, seconds: 600 })
+  await times(5, () => client.post('/schedules', { action: 'echo', cron: '* * * * * *' }))
+  await bank.startWorker()
+  const outcomes = async () => tally((await client.get('/executions?limit=200')).body.items.map(outcomeOf))
+  await eventually(outcomes).toSatisfy(({ success, rate_limited }) => success >= 2 && rate_limited >= 3)
+  expect((await outcomes()).success).toBe(2)
+})
+
 test("a tenant's backlog is capped until it drains", async () => {
   await bank.acta('limits', 'set', '--tenant', 'acme', '--backlog', '20')
   const clients = (await times(2, () => bank.startApi())).map(({ url }) => createClient(url, bank.key))

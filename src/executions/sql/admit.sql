@@ -1,13 +1,13 @@
 -- Applies a worker's check of unchecked executions. Each item holds the columns to set, and perhaps an error or
--- idempotency keys. One that passes becomes due, and acta.release_due then puts it in its lane.
-create or replace function acta.admit(p_items jsonb) returns void
+-- a gate, whose refusals p_refusals words. One that passes becomes due, and acta.release_due then puts it in its lane.
+create or replace function acta.admit(p_items jsonb, p_refusals jsonb) returns void
 language plpgsql
 set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bitmapscan = off set jit = off
 as $$
 declare
   v_item jsonb;
   e acta.execution_queue;
-  v_holder record;
+  v_gated record;
   v_refused acta.execution_queue[];
 begin
   -- Several workers may have checked the same rows. Taking turns keeps them in order.
@@ -21,16 +21,15 @@ begin
     e := jsonb_populate_record(e, v_item);
     e.status := case when e.error is null then 'pending' else 'failed' end;
 
-    if v_item ? 'input_hash' then
-      v_holder := acta.take_idempotency_keys(v_item, e.execution_id);
-      if v_holder.verdict = 'replayed' then
+    if v_item ?| array['input_hash', 'rates', 'backlog_limit'] then
+      v_gated := acta.pass_gates(jsonb_build_array(v_item || '{"n": 1}'), array[e.execution_id], '{accepted}');
+      if v_gated.verdicts[1] = 'replayed' then
         e.status := 'cancelled';
         e.error := jsonb_build_object(
-          'code', 'duplicate', 'message', 'An earlier execution has the same idempotency key.', 'execution_id', v_holder.execution_id);
-      elsif v_holder.verdict = 'mismatch' then
+          'code', 'duplicate', 'message', 'An earlier execution has the same idempotency key.', 'execution_id', v_gated.ids[1]);
+      elsif v_gated.verdicts[1] <> 'accepted' then
         e.status := 'failed';
-        e.error := jsonb_build_object(
-          'code', 'idempotency_mismatch', 'message', 'An earlier call had the same idempotency key and other input.');
+        e.error := p_refusals -> v_gated.verdicts[1];
       end if;
     end if;
 

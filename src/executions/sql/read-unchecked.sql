@@ -3,7 +3,7 @@
 create or replace function acta.read_unchecked()
 returns table (
   tenant_id text, execution_id uuid, action_id integer, input text, caller_id text, idempotency_key text,
-  key_id text, claims jsonb, trace_id uuid, depth integer)
+  key_id text, claims jsonb, trace_id uuid, depth integer, rate_limit jsonb, backlog_limit integer, is_limited boolean)
 language plpgsql set enable_seqscan = off set enable_bitmapscan = off set enable_sort = off set jit = off as $$
 declare
   e acta.execution_queue;
@@ -23,6 +23,11 @@ begin
     claims := coalesce(parent.claims, e.claims, '{}');
     trace_id := coalesce(parent.trace_id, e.trace_id);
     depth := coalesce(parent.depth + 1, 0);
+    -- A key makes its own schedules, so their runs count as its calls.
+    is_limited := e.origin = 'schedule';
+    select agent.rate_limit, tenant.backlog_limit into rate_limit, backlog_limit
+    from acta.agents agent join acta.tenants tenant using (tenant_id)
+    where is_limited and agent.tenant_id = e.tenant_id and agent.agent_id = e.caller_id;
     return next;
     v_bytes := v_bytes + octet_length(input);
     exit when v_bytes > 8000000;
