@@ -11,6 +11,11 @@ const project = useProject(`
   create index on big (flag);
   create index on big (id) where open;
   analyze big;
+  create table wide (id integer primary key, a integer, b integer, c varchar(9), d text, gone date);
+  insert into wide select i, i, i, i, i from generate_series(1, 12000) i;
+  create index on wide (a, b);
+  create index on wide (c) where gone is null;
+  analyze wide;
   create table fresh (n integer) with (autovacuum_enabled = off);
   insert into fresh select generate_series(1, 12000);
   create table parted (id integer, n integer) partition by hash (id);
@@ -55,6 +60,12 @@ test.each([
   [run('with u as (update big set flag = true from items i where code = i.name) select 1'), 'public.big (code);'],
   [run('delete from fresh where n = 1'), 'create index on public.fresh (n);'],
   [run('delete from parted where n = 1'), 'create index on public.parted (n);'],
+  [run('delete from wide where b = ${input.id}'), 'create index on public.wide (b);'],
+  [run('delete from wide where d = ${input.name} and gone is null'), 'create index on public.wide (gone, d);'],
+  [run('delete from big where id in (select id from big where code = ${input.name} limit 9)'), 'public.big (code);'],
+  [run('delete from items where name in (select email from big where code = ${input.name})'), 'public.big (code);'],
+  [run("merge into big using (select 'a' c) s on code = s.c when matched then delete"), 'public.big (code);'],
+  [run('delete from big where id = ${input.id}::numeric'), 'cannot use the index on id'],
   ['output: z.object({ a: z.object({ b: z.int() }) }), effect: () => ({ a: {} })', 'output.a needs the field "b"'],
   [`approval: ({ input }) => input.ids ? true : false, ${idle}`, 'JavaScript cannot branch'],
   [`postconditions: ({ output }) => ({ a: { holds: output.id === 1 } }), effect: () => ({ id: 1 })`, 'Compare in SQL'],
@@ -72,6 +83,14 @@ test.each([
   run('delete from big where id in (select n from fresh)'),
   run('update big set code = null where flag'),
   run('update big set code = null where open'),
+  run('update big set code = null where open and code = ${input.name}'),
+  run('delete from wide where a = ${input.id} and b = 1'),
+  run('delete from wide where c = ${input.name} and gone is null'),
+  run('delete from wide where gone is null'),
+  run('delete from big b using items i where b.id = i.id and b.code = ${input.name}'),
+  run('delete from wide where id = 1 or a = 2'),
+  run('update items set name = b.code from big b where b.id = items.id and b.code = ${input.name}'),
+  run("delete from big where id in (select id from big where code <> '' order by id limit 9 for update skip locked)"),
   `reads: ['public.names'], preconditions: () => ({ a: sql\`with n as (table names) select true from n\` }),
     ${run('select from items')}`,
   'output: z.union([z.object({ a: z.int() }), z.object({ b: z.int(), c: z.int().optional() })]), effect: () => ({ b: 1 })',
@@ -87,6 +106,8 @@ describe('the message gives the fix for', () => {
     ['a misspelt input field', run('select ${input.nmae}'), 'Did you mean "name"?'],
     ['a placeholder in quotes', run("select from items where name like '%${input.name}%'"), 'join text with ||'],
     ['a loop over input', effect('for (const id of input.ids) step.run(sql`select ${id}`)'), 'unnest('],
+    ['a named parameter', run('select from items where id = :id'), 'write ${input.field}'],
+    ['input outside a placeholder', run('select from items where id = input.id'), 'write ${input.field}'],
     ['await', 'effect: async () => {}', 'Remove async and await'],
     ['the clock of JavaScript', run('select ${new Date()}'), 'sql`now()`'],
     [

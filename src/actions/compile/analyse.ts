@@ -50,7 +50,10 @@ export function parseStatement(text: string): Node {
   try {
     return parseSync(text).stmts?.[0]?.stmt as Node
   } catch (error) {
-    throw new UserError(`${(error as Error).message}.`)
+    const { message } = error as Error
+    // The marks of other tools' parameters: :id, {{id}} and ?.
+    const fix = /near "[:{?]"$/.test(message) ? ` To use the action's input, write \${input.field}.` : ''
+    throw new UserError(`${message}.${fix}`)
   }
 }
 

@@ -11,7 +11,7 @@ export async function checkReach(step: QueryStep, statement: CheckedStatement, {
   if (unfiltered) {
     throw withStatement(
       `This has no where clause, so it changes every row of ${unfiltered}. ` +
-        'Add one, or say that you mean it: step.run(statement, { allRows: true }).',
+        "Add one, or say that you mean it with the step's option { allRows: true }.",
       sql,
     )
   }

@@ -1,13 +1,15 @@
-import { sql } from 'kysely'
 import { UserError } from '../../base/user-error.ts'
+import { describeTable, type Table } from './table-indexes.ts'
 import type { Transaction } from './transaction.ts'
 
 const largeTableRows = 10_000
 
 /** With these, a plan that still reads a whole table has no index to use, whatever the statistics favour today. */
-export const preferIndexes: string[] = ['enable_seqscan', 'enable_hashjoin', 'enable_mergejoin', 'jit'].map(
-  (setting) => `set local ${setting} = off`,
-)
+export const preferIndexes: string[] = [
+  ...['enable_seqscan', 'enable_hashjoin', 'enable_mergejoin', 'jit'].map((setting) => `set local ${setting} = off`),
+  // Where a join must scan one of its tables, this makes it the smaller one.
+  'set local cpu_tuple_cost = 10',
+]
 
 /** A node of `explain (verbose, format json)`. */
 export interface PlanNode {
@@ -28,46 +30,62 @@ export interface PlanNode {
 const flatten = (node: PlanNode): PlanNode[] => [node, ...(node.Plans ?? []).flatMap(flatten)]
 
 export async function refuseLargeScans(trx: Transaction, plan: PlanNode): Promise<void> {
-  for (const change of flatten(plan).filter(({ Operation }) => Operation === 'Update' || Operation === 'Delete')) {
-    const below = flatten(change).slice(1)
-    const targets = [change, ...(change['Target Tables'] ?? [])].map(({ Alias }) => Alias)
-    const scans = below.filter((node) => targets.includes(node.Alias) && hasNoIndexCondition(node))
+  const nodes = flatten(plan)
+  const tableOf = (node: PlanNode): Promise<Table> => describeTable(trx, node.Schema, node['Relation Name'])
+
+  for (const { subject, scans } of findScans(nodes)) {
     let rows = 0
-    for (const scan of scans) rows += (await measure(trx, scan)).rows
+    for (const scan of scans) rows += rowsRead(scan, await tableOf(scan))
     if (rows < largeTableRows) continue
-    const { name } = await measure(trx, change)
-    const indexes = suggestIndexes(scans[0] as PlanNode, below).map((keys) => `create index on ${name} (${keys});`)
+    const table = await tableOf(subject)
     throw new UserError(
-      `This must scan all of ${name}, about ${Math.round(rows).toLocaleString('en-US')} rows, because no index serves it. ` +
-        `${indexes.length > 0 ? `Add one: ${indexes.join(' ')}` : 'Filter on an indexed column.'} ` +
-        'Or allow the scan: step.run(statement, { scan: true }).',
+      `This must scan all of ${table.name}, about ${Math.round(rows).toLocaleString('en-US')} rows, because no index serves it. ` +
+        `${advise(scans[0] as PlanNode, nodes, table)} Or allow the scan with the step's option { scan: true }.`,
     )
   }
 }
 
-const hasNoIndexCondition = (node: PlanNode): boolean =>
-  ['Seq Scan', 'Index Scan'].includes(node['Node Type']) && !node['Index Cond']
+/** The scans of each changed table, over all its partitions, and each filtered scan of a table that is only read. */
+function findScans(nodes: PlanNode[]): { subject: PlanNode; scans: PlanNode[] }[] {
+  const scans = nodes.filter((node) => /^(Seq|Index|Index Only|Bitmap Heap) Scan$/.test(node['Node Type']))
+  const changed = nodes
+    .filter(({ Operation = '' }) => ['Update', 'Delete', 'Merge'].includes(Operation))
+    .map((subject) => {
+      const targets = [subject, ...(subject['Target Tables'] ?? [])].map(({ Alias }) => Alias)
+      return { subject, scans: scans.filter(({ Alias }) => targets.includes(Alias)) }
+    })
+  // `order by … limit` walks an index only until it has enough rows.
+  const stopEarly = nodes
+    .filter((node) => node['Node Type'] === 'Limit')
+    .flatMap(({ Plans = [] }) => Plans.flatMap((node) => (node['Node Type'] === 'LockRows' ? node.Plans : node)))
+    .filter((node) => node?.['Index Name'])
+  const read = scans.filter((scan) => scan.Filter && !stopEarly.includes(scan))
+  return [...changed, ...read.map((subject) => ({ subject, scans: [subject] }))]
+}
 
-/**
- * The rows that a scan reads, as the planner reckons them: today's pages, at the density last measured or, if there is
- * none, at the one that the column types suggest. A partial index serves by its predicate alone, and counts as none.
- */
-async function measure(trx: Transaction, node: PlanNode): Promise<{ name: string; rows: number }> {
-  const { rows } = await sql<{ name: string; rows: number }>`
-    select format('%I.%I', n.nspname, c.relname) as name,
-      case when exists (
-        select from pg_index i join pg_class ic on ic.oid = i.indexrelid
-        where i.indrelid = c.oid and ic.relname = ${node['Index Name'] ?? null} and i.indpred is not null
-      ) then 0 else pg_relation_size(c.oid) / page.bytes * case
-        when c.reltuples > 0 and c.relpages > 0 then c.reltuples / c.relpages
-        else page.bytes / (
-          select 28 + sum(case when attlen > 0 then attlen else 32 end)
-          from pg_attribute where attrelid = c.oid and attnum > 0 and not attisdropped)
-      end end::float8 as rows
-    from pg_class c join pg_namespace n on n.oid = c.relnamespace,
-      (select current_setting('block_size')::float8) page (bytes)
-    where n.nspname = ${node.Schema} and c.relname = ${node['Relation Name']}`.execute(trx)
-  return rows[0] as { name: string; rows: number }
+const indexScansOf = (scan: PlanNode): PlanNode[] =>
+  scan['Index Name']
+    ? [scan]
+    : (scan.Plans ?? []).filter((node) => node['Node Type'].startsWith('Bitmap')).flatMap(indexScansOf)
+
+/** The rows that a scan passes over, or 0 if an index leads it to those that it wants. */
+function rowsRead(scan: PlanNode, table: Table): number {
+  const byIndex = indexScansOf(scan).map((node) => {
+    const index = table.indexes.find(({ name }) => name === node['Index Name'])
+    const condition = node['Index Cond']
+    if (!index) return 0
+    if (!condition)
+      return index.predicate && !filtersBeyond(index.predicate, scan) ? 0 : (index.partialRows ?? table.rows)
+    const isLed = !index.firstColumn || index.skips || keysIn(condition, scan).includes(index.firstColumn)
+    return isLed ? 0 : (index.partialRows ?? table.rows)
+  })
+  return Math.min(table.rows, ...byIndex)
+}
+
+/** The filter of a changed table may repeat its index's predicate, which then serves it alone. */
+function filtersBeyond(predicate: string, scan: PlanNode): boolean {
+  const named: string[] = predicate.match(new RegExp(identifier, 'g')) ?? []
+  return keysIn(scan.Filter ?? '', scan).some((key) => !named.includes(key.replace(/^\w+\((.*)\)$/, '$1')))
 }
 
 const identifier = String.raw`(?:"(?:[^"]|"")+"|\w+)`
@@ -77,14 +95,30 @@ const keyPattern = new RegExp(
   'g',
 )
 
-/** The key list of each index to create, from the scan's own filter, or else from the conditions that join it. */
-function suggestIndexes(scan: PlanNode, plan: PlanNode[]): string[] {
-  const joins = plan.flatMap((node) => [node['Join Filter'], node['Index Cond'], node.Filter]).join(' ')
-  const conditions = (scan.Filter ?? joins).replace(/'[^']*'/g, '')
-  const keys = [...conditions.matchAll(keyPattern)].flatMap(([, call, callTable, argument, table, column]) => {
-    if (![scan.Alias, `"${scan.Alias}"`].includes(callTable ?? table)) return []
+function keysIn(conditions: string, { Alias }: PlanNode): string[] {
+  const matches = [...conditions.replace(/'[^']*'/g, '').matchAll(keyPattern)]
+  const keys = matches.flatMap(([, call, callTable, argument, table, column]) => {
+    if (![Alias, `"${Alias}"`].includes(callTable ?? table)) return []
     return call ? `${call}(${argument})` : (column as string)
   })
-  const distinct = [...new Set(keys)]
-  return distinct.length === 0 || conditions.includes(' OR ') ? distinct : [distinct.join(', ')]
+  return [...new Set(keys)]
+}
+
+/** Suggests indexes from the scan's own conditions, or else from those that join it. */
+function advise(scan: PlanNode, plan: PlanNode[], { name, indexes }: Table): string {
+  const own = [scan.Filter, ...indexScansOf(scan).map((node) => node['Index Cond'])].join(' ').trim()
+  const conditions = own || plan.flatMap((node) => [node['Join Filter'], node['Index Cond'], node.Filter]).join(' ')
+  const keys = keysIn(conditions, scan)
+  if (keys.length === 0) return 'Filter on an indexed column.'
+  const missing = keys.filter(
+    (key) => !indexes.some((index) => index.firstColumn === key && index.partialRows === null),
+  )
+  if (missing.length === 0) {
+    return (
+      `This condition cannot use the index on ${keys.join(', ')}. Compare the bare column, by = or a range, ` +
+      'with a value of its own type: z.int() for an integer and z.uuid() for a uuid.'
+    )
+  }
+  const lists = conditions.includes(' OR ') ? missing : [missing.join(', ')]
+  return `Add one: ${lists.map((list) => `create index on ${name} (${list});`).join(' ')}`
 }

@@ -11,6 +11,7 @@ export async function runScript(trx: Transaction, ...statements: string[]): Prom
   await sql.raw(statements.join(';\n')).execute(trx)
 }
 
+const inputAdvice = `To use the action's input, write \${input.field}.`
 const castAdvice = "Cast a placeholder in SQL, or name an input field's type with .meta({ pg: 'type' })."
 
 const advice: Record<string, string> = {
@@ -43,8 +44,7 @@ async function undoOnError<Result>(trx: Transaction, work: () => Promise<Result>
   } catch (error) {
     if (!(error instanceof pg.DatabaseError) || isUnavailable(error)) throw error
     await runScript(trx, 'rollback to attempt', 'release attempt')
-    throw new UserError(
-      [`${error.message}.`, error.detail, error.hint, advice[error.code ?? '']].filter(Boolean).join(' '),
-    )
+    const fix = error.message.endsWith('entry for table "input"') ? inputAdvice : advice[error.code ?? '']
+    throw new UserError([`${error.message}.`, error.detail, error.hint, fix].filter(Boolean).join(' '))
   }
 }
