@@ -8,6 +8,8 @@ import { runActa } from '../support/processes.ts'
 
 const project = useProject(`
   create type status as enum ('open', 'won''t "pay"');
+  create schema acta_project;
+  create table acta_project.applied_schema (hash text);
   create schema billing;
   create table billing.rates (code text primary key);
   create table invoices (

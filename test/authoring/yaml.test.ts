@@ -180,6 +180,7 @@ test.each([
 
 test.each([
   ['# Empty', 1, 'holds no action'],
+  [`${plain}effect: []\npreconditions: [select true]`, 5, 'a mapping of names to conditions'],
   [`${plain}efect: []`, 4, 'Did you mean "effect"'],
   [`${plain}effect: []\neffect: []`, 5, 'unique'],
   [`${plain}effect:\n  - { run: select @{input.id} }`, 5, 'in quotes'],

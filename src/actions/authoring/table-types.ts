@@ -15,7 +15,7 @@ declare module 'acta-server' {
 /** Writes the declarations that give `db` its tables, and returns how many there are. */
 export async function writeTableTypes({ kysely }: Database, file: string): Promise<number> {
   const dialect = actionDialect()
-  const excludePattern = `{${reservedSchemas.join()}}.*`
+  const excludePattern = `{${[...reservedSchemas, 'acta_project'].join()}}.*`
   // The generator is typed against Kysely's CommonJS build, whose classes are other types.
   const metadata = await dialect.introspector.introspect({ db: kysely as never, excludePattern })
   // The generator copies a column's comment into one of its own as it is.

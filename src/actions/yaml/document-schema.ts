@@ -48,7 +48,9 @@ const block: z.ZodType<BlockDocument, BlockDocument> = z
   .meta({ id: 'Block', description: 'A list of steps, or { steps, result }.' })
 
 const conditions = z
-  .record(z.string(), z.union([condition, parts({ holds: condition, message: message.optional() })]))
+  .record(z.string(), z.union([condition, parts({ holds: condition, message: message.optional() })]), {
+    error: 'must be a mapping of names to conditions, as in covered: { holds: SQL, message: TEXT }.',
+  })
   .meta({ id: 'Conditions', description: 'Named conditions, checked in order.' })
 
 const stepName = z.string().min(1).nullable()
