@@ -107,7 +107,10 @@ create type acta.performance as (
 );
 
 -- '*' pauses every action.
-create table acta.pauses (action text primary key);
+create table acta.pauses (action text primary key, paused_at timestamptz not null default now());
+
+-- Versions whose rollbacks a later version runs, since `acta resume --latest`.
+create table acta.rollback_versions (action_id integer primary key, replacement_id integer not null);
 
 create table acta.workers (
   worker_id integer generated always as identity primary key,
@@ -140,5 +143,5 @@ grant select on acta.action_executions to :"tenant_role";
 grant select, insert on acta.action_executions, acta.execution_log to :"engine_role";
 grant select, insert, update, delete
   on acta.execution_queue, acta.lane_checks, acta.saga_checks, acta.idempotency_keys, acta.recent_calls, acta.pauses,
-    acta.workers to :"engine_role";
+    acta.rollback_versions, acta.workers to :"engine_role";
 grant usage on acta.execution_seq to :"engine_role";

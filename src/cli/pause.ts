@@ -21,7 +21,11 @@ export function resumeCommand(): Command {
     .option('--latest', "first move pending executions to their action's current version")
     .action((action: string | undefined, { latest }: { latest?: boolean }) =>
       withDatabase(async (database) => {
-        if (latest) console.log(`Moved ${await moveToCurrentVersion(database, action)} pending to the current version.`)
+        if (latest) {
+          const { moved, left_for_approval: left } = await moveToCurrentVersion(database, action)
+          console.log(`Moved ${moved} pending to the current version.`)
+          if (left > 0) console.log(`Left ${left} on the version that asked for approval. If one then fails, retry it.`)
+        }
         const allPaused = await resume(database, action)
         console.log(
           allPaused ? 'All actions are still paused. `acta resume` lifts that.' : `Resumed ${action ?? 'all actions'}.`,

@@ -4,6 +4,7 @@ import { type DeployedAction, readVersion } from '../actions/catalog.ts'
 import { ActaError } from '../base/errors.ts'
 import { readJson } from '../base/read-json.ts'
 import type { Database } from '../db/database.ts'
+import { isUnavailable } from '../db/faults.ts'
 import type { Rate } from '../identity/caller.ts'
 import { gateFor, idempotencyKeys, refusalFor } from './gate.ts'
 import { readField } from './keys.ts'
@@ -24,6 +25,9 @@ interface Unchecked {
   rate_limit: Rate | null
   backlog_limit: number | null
 }
+
+/** An execution's key, and the columns to set. */
+type Checked = Pick<Unchecked, 'tenant_id' | 'execution_id'> & Record<string, unknown>
 
 const deepestChain = 16
 
@@ -48,7 +52,7 @@ export class Admitter {
   async admitNext(): Promise<boolean> {
     const rows = await this.#database.asEngine(sql<Unchecked>`select * from acta.read_unchecked()`)
     if (rows.length === 0) return false
-    const items: object[] = []
+    const items: Checked[] = []
     for (const row of rows) {
       const { tenant_id, execution_id, key_id, trace_id, depth } = row
       items.push({
@@ -60,8 +64,24 @@ export class Admitter {
         depth,
       })
     }
-    await this.#database.asEngine(sql`select acta.admit(${JSON.stringify(items)}, ${refusals})`)
+    await this.#admit(items)
     return true
+  }
+
+  /** One row that PostgreSQL refuses must not hold up the rest. */
+  async #admit(items: Checked[]): Promise<void> {
+    const send = (some: Checked[]): Promise<unknown> =>
+      this.#database.asEngine(sql`select acta.admit(${JSON.stringify(some)}, ${refusals})`, { timeoutMs: 60_000 })
+    try {
+      await send(items)
+    } catch (cause) {
+      if (isUnavailable(cause)) throw cause
+      if (items.length > 1) for (const item of items) await this.#admit([item])
+      else {
+        const error = { code: 'sql_error', message: (cause as Error).message }
+        await send(items.map(({ tenant_id, execution_id }) => ({ tenant_id, execution_id, error })))
+      }
+    }
   }
 }
 

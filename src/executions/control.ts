@@ -8,7 +8,7 @@ import { type Engine, submitAndWait } from './execute.ts'
 import type { Execution } from './execution.ts'
 import { gateFor } from './gate.ts'
 import { prepare } from './prepare.ts'
-import { findExecution, findOwnExecution } from './read.ts'
+import { findExecution, findOwnExecution, readTerms } from './read.ts'
 import { rollback } from './rollback.ts'
 
 /** Returns only if the execution is cancelled, in which case nothing of it has committed or ever will. */
@@ -44,26 +44,17 @@ export async function retry(
 ): Promise<Execution> {
   const { database, catalog } = engine
   const failed = await findOwnExecution(database, caller, id)
-  if (failed.status !== 'failed') {
+  // An execution has one retry, so a cancelled retry would otherwise be a dead end.
+  if (failed.status !== 'failed' && !(failed.status === 'cancelled' && failed.origin === 'retry')) {
     throw new ActaError('not_retryable', `Only a failed execution can be retried, and this is ${failed.status}.`)
   }
   if (failed.origin === 'rollback') return rollback(engine, caller, failed.parent_id as string, wait)
   if (failed.batch_id ?? failed.saga_id) {
     throw new ActaError('not_retryable', 'This is part of an atomic batch or a saga. Send that again.')
   }
-  const [stored] = await database.asTenant(
-    caller.tenant_id,
-    database.kysely
-      .selectFrom('acta.action_executions')
-      .select(['claims', 'expected_version'])
-      .where('execution_id', '=', id),
-  )
-  const actor =
-    failed.caller_id === caller.agent_id
-      ? caller
-      : { ...caller, agent_id: failed.caller_id, claims: stored?.claims ?? {} }
+  const { claims, expected_version } = await readTerms(database, caller, id)
+  const actor = failed.caller_id === caller.agent_id ? caller : { ...caller, agent_id: failed.caller_id, claims }
   const action = await catalog.find(failed.action, caller)
-  const expected_version = stored?.expected_version ? Number(stored.expected_version) : undefined
   // As text, so that input which was refused for an inexact number is refused again.
   const input = readJson(Buffer.from(stringifyJson(failed.input)))
   const row = prepare(action, input, actor, { expected_version, priority: failed.priority })

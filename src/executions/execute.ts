@@ -46,7 +46,8 @@ export async function execute(engine: Engine, request: ExecuteRequest, caller: C
   }
   const gate = gateFor(action, row, request, caller)
   if (action.read_only && !row.run_at) {
-    if (gate?.rates) await refuseOverRate(engine.database, gate)
+    if (gate) gate.backlog_limit = undefined
+    if (gate?.rates) await refuseOverRate(engine.database, gate, 'rate_wait')
     const { execution_id, created_at, output, error } = await look(engine.reads, action, row, 'run')
     Object.assign(row, { execution_id, created_at, output, error, status: error ? 'failed' : 'success' })
   } else if (action.contract.approval) {
@@ -56,10 +57,14 @@ export async function execute(engine: Engine, request: ExecuteRequest, caller: C
   return submitAndWait(engine, caller, { row, gate }, wait)
 }
 
-/** A look-up runs before it is submitted, which would be too late to spare the database. */
-async function refuseOverRate(database: Database, { tenant_id, rates }: Gate): Promise<void> {
+/** For what runs in the API. A look-up is counted when it is recorded, and a preview, which is not, here. */
+export async function refuseOverRate(
+  database: Database,
+  { tenant_id, rates }: Gate,
+  check: 'rate_wait' | 'spend_rate',
+): Promise<void> {
   const [rate] = await database.asEngine(
-    sql<{ wait: number | null }>`select acta.rate_wait(${tenant_id}, ${JSON.stringify(rates)}) as wait`,
+    sql<{ wait: number | null }>`select ${sql.id('acta', check)}(${tenant_id}, ${JSON.stringify(rates)}) as wait`,
   )
   if (rate?.wait) throw refusalFor('rate_limited', rate.wait)
 }
@@ -81,12 +86,25 @@ export async function submitAndWait(
   throw refusalFor(verdict, retry_after)
 }
 
-/** A derived key can yield another agent's execution. Its output is then not the caller's to see. */
+/** A derived key can yield another agent's execution. Its details are then not the caller's to see. */
 export async function replay(engine: Engine, caller: Caller, id: string, seconds: number): Promise<Execution> {
   const stored = (await readExecution(engine.database, caller.tenant_id, id)) as Execution
   const first =
     stored.status === 'awaiting_approval' ? stored : await awaitFinal(engine, caller.tenant_id, stored, seconds, false)
-  return { ...first, output: maySee(caller, first) ? first.output : null, replayed: true }
+  if (maySee(caller, first)) return { ...first, replayed: true }
+  const error = first.error && {
+    code: first.error.code,
+    message: "Another agent's execution of this call did not succeed.",
+  }
+  const withheld = {
+    output: null,
+    attempt_errors: [],
+    approval: null,
+    key_id: null,
+    parent_id: null,
+    trace_id: id.replaceAll('-', ''),
+  }
+  return { ...first, ...withheld, error, replayed: true }
 }
 
 /** Also returns when it begins to await approval. `pushed` says that the execution was submitted with this process's channel. */

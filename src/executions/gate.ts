@@ -36,7 +36,7 @@ export function gateFor(
     ...(caller.rate_limit ? [{ ...caller.rate_limit, subject: `agent ${caller.agent_id}` }] : []),
     ...(action.contract.rate_limit ? [{ ...action.contract.rate_limit, subject: `action ${action.name}` }] : []),
   ]
-  const backlog_limit = action.read_only ? undefined : (caller.backlog_limit ?? undefined)
+  const backlog_limit = caller.backlog_limit ?? undefined
   const keys = idempotencyKeys(action, row, sent)
   if (!keys && rates.length === 0 && backlog_limit === undefined) return undefined
   return { tenant_id: row.tenant_id, ...keys, rates: rates.length > 0 ? rates : undefined, backlog_limit }

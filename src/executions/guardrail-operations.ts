@@ -3,9 +3,10 @@ import { text } from '../base/fields.ts'
 import { type Operation, operation } from '../identity/operation.ts'
 import { answerExecution, executionStatuses } from './answers.ts'
 import { decide } from './approval.ts'
-import type { Engine } from './execute.ts'
+import { type Engine, refuseOverRate } from './execute.ts'
 import { executionSchema } from './execution.ts'
 import { callFields, waitField } from './fields.ts'
+import { gateFor } from './gate.ts'
 import { prepare } from './prepare.ts'
 import { preview, previewSchema } from './preview.ts'
 import { rollback } from './rollback.ts'
@@ -24,7 +25,10 @@ export function guardrailOperations(engine: Engine): Operation[] {
       http: { method: 'POST', path: '/actions/:name/preview', body: 'input' },
       async run(request, caller) {
         const action = await engine.catalog.find(request.name, caller)
-        return preview(engine.reads, action, prepare(action, request.input, caller, request))
+        const row = prepare(action, request.input, caller, request)
+        const gate = gateFor(action, row, request, caller)
+        if (gate?.rates) await refuseOverRate(engine.database, gate, 'spend_rate')
+        return preview(engine.reads, action, row)
       },
     }),
     operation({

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { sql } from 'kysely'
 import { UserError } from '../base/user-error.ts'
 import type { Database } from '../db/database.ts'
+import { sqlState } from '../db/faults.ts'
 
 const everything = '*'
 
@@ -39,15 +40,21 @@ export async function resume(database: Database, action: string | undefined): Pr
   return (await database.asEngine(sql`select from acta.pauses where action = ${everything}`)).length > 0
 }
 
-/** Moves the unfinished executions of one action, or of all, to its current version. Returns how many moved. */
-export async function moveToCurrentVersion(database: Database, action: string | undefined): Promise<number> {
+interface Move {
+  moved: number
+  left_for_approval: number
+}
+
+/** Moves the pending executions of one action, or of all, to its current version. */
+export async function moveToCurrentVersion(database: Database, action: string | undefined): Promise<Move> {
   // An API process that missed the deploy's notification accepts calls on the old version until its next poll.
   await database.asEngine(sql`select pg_sleep_until(max(created_at) + interval '1.5 s') from acta.actions`)
-  const [result] = await database.asEngine(
-    sql<{ moved: number }>`select acta.move_to_current(${action ?? null}) as moved`,
-    {
+  try {
+    const [move] = await database.asEngine(sql<Move>`select * from acta.move_to_current(${action ?? null})`, {
       timeoutMs: 600_000,
-    },
-  )
-  return result?.moved ?? 0
+    })
+    return move as Move
+  } catch (error) {
+    throw sqlState(error) === 'P0001' ? new UserError((error as Error).message) : error
+  }
 }

@@ -60,3 +60,22 @@ export async function findOwnExecution(database: Database, caller: Caller, id: s
   if (execution.caller_id === caller.agent_id || hasScope(caller, 'admin')) return execution
   throw new ActaError('forbidden', "It takes the admin scope to change another agent's execution.")
 }
+
+/** What an execution was called with that the API does not show. */
+export async function readTerms(
+  database: Database,
+  { tenant_id }: Caller,
+  id: string,
+): Promise<{ claims: Record<string, string>; expected_version: number | undefined }> {
+  const [stored] = await database.asTenant(
+    tenant_id,
+    database.kysely
+      .selectFrom('acta.action_executions')
+      .select(['claims', 'expected_version'])
+      .where('execution_id', '=', id),
+  )
+  return {
+    claims: stored?.claims ?? {},
+    expected_version: stored?.expected_version ? Number(stored.expected_version) : undefined,
+  }
+}

@@ -1,19 +1,32 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import { isDeepStrictEqual } from 'node:util'
 import { sql } from 'kysely'
 import { ActaError } from '../base/errors.ts'
-import { type Caller, mayCall } from '../identity/caller.ts'
+import { type Caller, hasScope, mayCall } from '../identity/caller.ts'
 import { awaitFinal, type Engine, replay } from './execute.ts'
 import type { Execution } from './execution.ts'
-import { findExecution, findOwnExecution } from './read.ts'
+import { findExecution, findOwnExecution, readTerms } from './read.ts'
 
 /** Runs the action's compensating effect. While one rollback is under way or has succeeded, a repeat yields it. */
 export async function rollback(engine: Engine, caller: Caller, id: string, wait = 0): Promise<Execution> {
   const { database } = engine
-  const { action, status, origin } = await findOwnExecution(database, caller, id)
+  const { action, status, origin, saga_id } = await findOwnExecution(database, caller, id)
   if (!mayCall(caller, action)) throw new ActaError('forbidden', `This key may not call "${action}".`)
   if (origin === 'rollback') throw new ActaError('not_reversible', 'A rollback cannot be rolled back.')
   if (status !== 'success')
     throw new ActaError('not_reversible', `Only a success can be rolled back, and this is ${status}.`)
+  if (!hasScope(caller, 'admin') && !isDeepStrictEqual((await readTerms(database, caller, id)).claims, caller.claims)) {
+    throw new ActaError('forbidden', 'A rollback runs with the claims of the original call, and this key has others.')
+  }
+  if (saga_id) {
+    const unfinished = await database.asTenant(
+      caller.tenant_id,
+      sql`select from acta.action_executions
+        where execution_id between ${saga_id} and ${`${saga_id.slice(0, -3)}fff`} and finished_at is null limit 1`,
+    )
+    if (unfinished.length > 0)
+      throw new ActaError('not_reversible', 'Its saga is under way. Cancel an unfinished item instead.')
+  }
   const [queued] = await database.asEngine(sql<{ execution_id: string; verdict: string | null }>`
     select * from acta.queue_rollback(${caller.tenant_id}, ${id}, ${caller.key_id})`)
   if (!queued?.verdict) throw new ActaError('not_reversible', `The version of "${action}" that ran has no rollback.`)

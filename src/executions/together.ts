@@ -44,15 +44,15 @@ export async function executeSaga(
   const deadline = performance.now() + wait * 1000
   const calls = newCalls(prepared, run_at)
   const item = calls.slice(0, -1).findIndex(({ action }) => !action.read_only && !action.contract.rollback)
-  if (item >= 0) {
-    throw invalidInput([
-      {
-        path: `items.${item}.action`,
-        message: 'In a saga, each action that writes needs a rollback, except the last.',
-      },
-    ])
-  }
-  const items = await acceptAll(engine, prepared, calls, 'saga', caller)
+  const message = 'In a saga, each action that writes needs a rollback, except the last.'
+  const items = await acceptAll(
+    engine,
+    prepared,
+    calls,
+    'saga',
+    caller,
+    item < 0 ? undefined : invalidInput([{ path: `items.${item}.action`, message }]),
+  )
   // One at a time, so that the answer comes as soon as an item awaits approval.
   for (const [index, execution] of items.entries()) {
     const followed = await follow(engine, caller, execution, Math.max(0, deadline - performance.now()) / 1000, false)
@@ -82,8 +82,14 @@ async function acceptAll(
   calls: Call[],
   together: 'atomic' | 'saga',
   caller: Caller,
+  unlessReplayed?: ActaError,
 ): Promise<Execution[]> {
-  const submitted = await submitTogether(engine.database, calls, together, calls.length === prepared.length)
+  const submitted = await submitTogether(
+    engine.database,
+    calls,
+    together,
+    calls.length === prepared.length && !unlessReplayed,
+  )
   const answers = prepared.map(
     (call): Submitted =>
       typeof call === 'string'
@@ -95,6 +101,7 @@ async function acceptAll(
   }
   const replayed = answers.findIndex(({ verdict }) => verdict === 'replayed')
   if (replayed < 0) {
+    if (unlessReplayed) throw unlessReplayed
     const link = { [together === 'saga' ? 'saga_id' : 'batch_id']: answers[0]?.execution_id }
     return calls.map(({ row }, item) => ({ ...accepted(row, answers[item] as Submitted), ...link }))
   }

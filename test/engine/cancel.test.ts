@@ -78,11 +78,17 @@ describe('cancel', () => {
     const leaver = await bank.clientFor({ agent: 'teller' })
     await leaver.post('/executions', { atomic: true, items: await times(3, () => ({ action: 'echo' })) })
     await times(5, () => leaver.submit('count', { counter: 'c' }))
+    const parent = await leaver.submit('echo', {})
+    await bank.post(`/executions/${parent}/cancel`)
+    await bank.query(
+      "select acta.queue_unchecked('acme', 'teller', null, null, 'echo', '{}', 'chain', $1, null, 0, null)",
+      [parent],
+    )
     const kept = await bank.submit('count', { counter: 'c' })
     expect((await bank.acta('keys', 'revoke', leaver.key, '--cancel-pending')).code).toBe(0)
     await bank.startWorker()
     expect((await bank.outcome(kept)).output).toEqual({ total: 1 })
-    expect(tally((await bank.get('/executions')).body.items.map(outcomeOf))).toEqual({ cancelled: 8, success: 1 })
+    expect(tally((await bank.get('/executions')).body.items.map(outcomeOf))).toEqual({ cancelled: 10, success: 1 })
   })
 })
 

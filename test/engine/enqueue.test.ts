@@ -85,6 +85,20 @@ describe('acta.enqueue', () => {
     expect((await bank.post(`/executions/${execution.execution_id}/retry`)).status).toBe(422)
   })
 
+  test('a row that PostgreSQL refuses holds up no other', async () => {
+    await bank.query(
+      "alter table acta.execution_queue add check (unchecked is true or input ->> 'text' is distinct from 'bad')",
+    )
+    const rows = await bank.query(
+      "select acta.enqueue('echo', jsonb_build_object('text', text), 'acme') as id from unnest('{a,bad,b}'::text[]) text",
+    )
+    expect((await Promise.all(rows.map(({ id }) => bank.outcome(id)))).map(outcomeOf)).toEqual([
+      'success',
+      'sql_error',
+      'success',
+    ])
+  })
+
   test('runs one of two calls with the same idempotency key', async () => {
     const input = { account_id: await bank.account(), amount: 1 }
     const first = await enqueue('deposit', input, ", idempotency_key => 'once'")
@@ -98,6 +112,7 @@ describe('acta.enqueue', () => {
     ["'nothing', tenant_id => 'acme'", 'There is no action "nothing"'],
     ["'echo'", 'needs a tenant'],
     ["'echo', tenant_id => 'nobody'", 'There is no tenant "nobody"'],
+    ["'echo', (repeat('{\"a\":', 65) || 1 || repeat('}', 65))::jsonb, 'acme'", 'more than 64 levels'],
     ["'echo', '[]', 'acme'", 'must be a JSON object'],
     ["'echo', '{}', 'acme', priority => 999", 'from -100 to 100'],
     ["'echo', '{}', 'acme', run_at => 'infinity'", 'run_at must be'],

@@ -22,6 +22,7 @@ describe('a limit of 10 a minute holds across three processes', () => {
     const refused = answers.find(({ status }) => status === 429)
     expect(refused.body.code).toBe('rate_limited')
     expect(Number(refused.headers.get('retry-after'))).toSatisfy((seconds) => seconds > 30 && seconds <= 60)
+    expect((await bank.post('/actions/ten-a-minute/preview', {})).status).toBe(429)
     expect((await call(bank, 'echo')).status).toBe(202)
     expect((await call(await bank.clientFor({ tenant: 'globex' }), 'ten-a-minute')).status).toBe(202)
   })
@@ -57,6 +58,10 @@ test('a refused call can be repeated with its key after Retry-After', async () =
   expect(await bank.value('select count(*)::integer from acta.recent_calls')).toBe(1)
 })
 
+test('previews count against a rate', async () => {
+  expect(statuses(await times(15, () => bank.post('/actions/ten-a-minute/preview', {})))).toEqual({ 200: 10, 429: 5 })
+})
+
 test("a schedule's runs count against its agent's rate", async () => {
   const client = await bank.clientFor({ agent: 'eager' })
   await setAgentRate(bank.database, 'acme', 'eager', { max: 2, seconds: 600 })
@@ -73,6 +78,8 @@ test("a tenant's backlog is capped until it drains", async () => {
   const answers = await times(100, (n) => call(clients[n % 2], 'echo'))
   expect(tally(answers.map(({ body }) => body.code ?? body.status))).toEqual({ pending: 20, backlog_full: 80 })
   expect((await call(await bank.clientFor({ tenant: 'globex' }), 'echo')).status).toBe(202)
+  const lookUp = (query) => clients[0].post(`/actions/ponder/execute${query}`, { seconds: 0 })
+  expect([(await lookUp('')).status, (await lookUp('?run_at=2999-01-01T00:00:00Z')).status]).toEqual([200, 429])
   await bank.startWorker()
   await eventually(async () => (await call(clients[0], 'echo')).status).toBe(202)
 })

@@ -38,6 +38,7 @@ test('pausing everything returns only when nothing is running', async () => {
 test('the recipe for renaming a column while work is pending loses none', async () => {
   const account_id = await bank.account()
   const project = rewrittenProject((source) => source.replace(/(?<!name: '|a |the |The )balance/g, 'funds'))
+  const paid = await bank.run('pay', { account_id: await bank.account(5), amount: 5 })
   let calling = true
   const ids = []
   const traffic = (async () => {
@@ -53,8 +54,12 @@ test('the recipe for renaming a column while work is pending loses none', async 
 
   await bank.outcome(ids.at(-1))
   const outcomes = await bank.query('select status, error from acta.action_executions')
-  expect(tally(outcomes.map(outcomeOf))).toEqual({ success: ids.length })
-  expect(await bank.value('select funds::integer from accounts')).toBe(ids.length)
+  expect(tally(outcomes.map(outcomeOf))).toEqual({ success: ids.length + 1 })
+  expect((await bank.post(`/executions/${paid.execution_id}/rollback?wait=30`)).status).toBe(200)
+  expect(await bank.query('select funds::integer from accounts order by id')).toEqual([
+    { funds: ids.length },
+    { funds: 5 },
+  ])
 })
 
 test('pending work is not moved to a version with other input rules', async () => {

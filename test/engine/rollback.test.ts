@@ -37,6 +37,22 @@ describe('a rollback', () => {
     expect((await undo(await bank.run('pay', { account_id, amount: 1 }), other)).status).toBe(403)
   })
 
+  test('frees the derived idempotency key, so that a new call is not told of a success that was undone', async () => {
+    const input = { account_id: await bank.account(100), amount: 10 }
+    await undo(await bank.run('pay-once', input))
+    await times(5, () => bank.run('pay-once', input))
+    expect(await amounts(input.account_id)).toEqual([-10, 10, -10])
+  })
+
+  test("is refused to a key with other claims than the original call's", async () => {
+    const [eu, us] = [
+      await bank.clientFor({ claims: { region: 'eu' } }),
+      await bank.clientFor({ claims: { region: 'us' } }),
+    ]
+    const paid = await eu.run('pay', { account_id: await bank.account(1), amount: 1 })
+    expect([(await undo(paid, us)).status, (await undo(paid, eu)).status]).toEqual([403, 200])
+  })
+
   test('restores the state, refuses while that has moved on, and can be tried again', async () => {
     const [first, second] = [
       await bank.run('label', { parcel: 'p', label: 'a' }),
@@ -101,6 +117,25 @@ describe('a saga', () => {
     await undo(later)
     expect(await amounts(id)).toEqual([-1])
     await undo(body.items[1])
+    await eventually(() => amounts(id)).toEqual([-1, 1])
+  })
+
+  test('cannot lose an item to a rollback by hand while under way, and stops when a later item is cancelled', async () => {
+    const id = await bank.account(100)
+    const { items } = (await saga([pay(id, 1), pay(id, 90, 'pay-guarded'), pay(id, 2)])).body
+    expect((await undo(items[0])).body.code).toBe('not_reversible')
+    await bank.post(`/executions/${items[2].execution_id}/cancel`)
+    expect(outcomeOf(await bank.outcome(items[1].execution_id))).toBe('saga_failed')
+    await eventually(() => amounts(id)).toEqual([-1, 1])
+  })
+
+  test("is undone although its key's pending work is cancelled", async () => {
+    const id = await bank.account(100)
+    const leaver = await bank.clientFor({ agent: 'leaver' })
+    await leaver.post('/executions?wait=30', { saga: true, items: [pay(id, 1), pay(id, 90, 'pay-guarded')] })
+    await bank.acta('pause', 'pay')
+    await bank.acta('keys', 'revoke', leaver.key, '--cancel-pending')
+    await bank.acta('resume')
     await eventually(() => amounts(id)).toEqual([-1, 1])
   })
 

@@ -7,32 +7,34 @@ declare
   v_last_id constant uuid := left(p_saga_id::text, -3) || 'fff';
   v_failed boolean;
   v_under_way boolean;
-  v_held uuid[];
+  v_unfinished uuid[];
   v_taken acta.execution_queue[];
   v_item record;
   v_rollback record;
 begin
   select
     bool_or(status in ('failed', 'cancelled')), bool_or(status not in ('success', 'failed', 'cancelled') and not held),
-    array_agg(execution_id order by execution_id) filter (where held and status = 'pending')
-  into v_failed, v_under_way, v_held
+    array_agg(execution_id order by execution_id) filter (where status not in ('success', 'failed', 'cancelled'))
+  into v_failed, v_under_way, v_unfinished
   from acta.action_executions, lateral (select blocked and lane is null) flags (held)
   where tenant_id = p_tenant_id and execution_id between p_saga_id and v_last_id;
 
   if not v_failed then
     update acta.execution_queue set blocked = false, ready_at = now()
-    where tenant_id = p_tenant_id and execution_id = v_held[1] and not v_under_way;
+    where tenant_id = p_tenant_id and execution_id = v_unfinished[1] and not v_under_way;
     return;
   end if;
 
-  if v_held is not null then
+  if v_unfinished is not null then
     with taken as (
-      delete from acta.execution_queue queue where tenant_id = p_tenant_id and execution_id = any (v_held) returning queue)
+      delete from acta.execution_queue queue
+      where tenant_id = p_tenant_id and execution_id = any (v_unfinished) and status <> 'running' returning queue)
     select coalesce(array_agg(queue), '{}') into v_taken from taken;
     perform acta.finish_cancelled(v_taken, 'saga_failed', 'Another item of its saga failed.');
-  end if;
-  if v_under_way then
-    return;
+    -- One that is running asks for another check when it ends.
+    if cardinality(v_taken) < cardinality(v_unfinished) then
+      return;
+    end if;
   end if;
 
   for v_item in

@@ -10,6 +10,9 @@ begin
     if e.lane is not null then
       insert into acta.lane_checks values (array[e.lane]);
     end if;
+    if e.saga_id is not null then
+      insert into acta.saga_checks values (e.tenant_id, e.saga_id);
+    end if;
     if e.reply_to is not null then
       perform pg_notify(e.reply_to, jsonb_build_array(e.execution_id)::text);
     end if;

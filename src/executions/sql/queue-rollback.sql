@@ -5,12 +5,15 @@ create or replace function acta.queue_rollback(
 language plpgsql as $$
 declare
   v_undone acta.execution_log;
+  v_version acta.actions;
   v_kind text;
   v_now timestamptz;
 begin
   select * into strict v_undone from acta.execution_log log
   where tenant_id = p_tenant_id and log.execution_id = p_undone_id and status = 'success' and undoes is null;
-  select contract ->> 'rollback' into v_kind from acta.actions where action_id = v_undone.action_id;
+  select * into v_version from acta.actions where action_id = coalesce(
+    (select replacement_id from acta.rollback_versions where action_id = v_undone.action_id), v_undone.action_id);
+  v_kind := v_version.contract ->> 'rollback';
   if v_kind is null then
     return;
   end if;
@@ -29,7 +32,7 @@ begin
     input, state_key, order_key, priority, depth, saga_id, origin, parent_id, undoes, status, attempts, ready_at)
   values (
     p_tenant_id, execution_id, v_undone.trace_id, nextval('acta.execution_seq'), v_now, v_undone.caller_id, p_key_id,
-    v_undone.claims, v_undone.action, v_undone.action_id, v_undone.action_version, v_undone.input, v_undone.state_key,
+    v_undone.claims, v_undone.action, v_version.action_id, v_version.version, v_undone.input, v_undone.state_key,
     v_undone.order_key, v_undone.priority, v_undone.depth, v_undone.saga_id, 'rollback', p_undone_id,
     jsonb_build_object('output', v_undone.output) || case when v_kind = 'restores state' and v_undone.state_version is not null
       then '{"restores_state": true}'::jsonb else '{}' end,

@@ -12,6 +12,8 @@ begin
     raise invalid_parameter_value using message = format('The input of %s must be a JSON object.', p_action);
   elsif octet_length(p_input::text) > 4 * 1024 * 1024 then
     raise invalid_parameter_value using message = format('The input of %s is over the limit of 4 MiB.', p_action);
+  elsif p_input @? 'strict $.**{65}' then
+    raise invalid_parameter_value using message = format('The input of %s nests more than 64 levels deep.', p_action);
   elsif p_priority not between -100 and 100 then
     raise invalid_parameter_value using message = 'A priority is from -100 to 100.';
   elsif p_run_at not between '1000-01-01' and '9999-12-31' then

@@ -17,10 +17,11 @@ begin
   if v_held.execution_id is not null then
     v_header := null;
   elsif v_derived is not null then
-    -- A derived key is free again once its execution has failed or was cancelled.
+    -- A derived key is free again once its execution has failed, or was cancelled or rolled back.
     select * into v_held from acta.idempotency_keys held
     where tenant_id = v_tenant_id and key_hash = v_derived and coalesce((
-      select status = 'success' from acta.execution_log log
+      select status = 'success' and (acta.latest_rollback(held.tenant_id, held.execution_id)).status is distinct from 'success'
+      from acta.execution_log log
       where log.tenant_id = held.tenant_id and log.execution_id = held.execution_id), true);
   end if;
 
