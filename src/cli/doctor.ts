@@ -1,6 +1,7 @@
 import { Command, InvalidArgumentError } from 'commander'
 import { openDatabase } from '../db/database.ts'
 import { readConfig } from './config.ts'
+import { defaultToDevDatabase } from './dev-database.ts'
 import type { Thresholds } from './doctor/examine.ts'
 
 function wholeNumber(text: string): number {
@@ -17,6 +18,7 @@ export function doctorCommand(): Command {
     .option('--snapshot-seconds <seconds>', 'fail on a snapshot of this age', wholeNumber, 300)
     .action(async (options: Thresholds & { json?: boolean; strict?: boolean }) => {
       const { examine } = await import('./doctor/examine.ts')
+      defaultToDevDatabase('.')
       const config = readConfig()
       const database = openDatabase({ url: config.DATABASE_URL })
       const checks = await examine(database, config, options)

@@ -1,4 +1,4 @@
-import { type Compilable, Kysely, PostgresDialect, type RawBuilder } from 'kysely'
+import { type Compilable, CompiledQuery, Kysely, PostgresDialect, type RawBuilder } from 'kysely'
 import pg from 'pg'
 import { ConnectionFault, endsConnection } from './faults.ts'
 import { runInOneTrip } from './one-trip-transaction.ts'
@@ -38,6 +38,7 @@ export class Database {
   readonly kysely: Kysely<Tables>
   readonly #pool: pg.Pool
   readonly #timeoutMs: number
+  readonly #checked = new WeakSet<pg.PoolClient>()
   #roles: Roles | undefined
 
   constructor({ url, poolSize = 10, timeoutMs }: DatabaseOptions) {
@@ -67,6 +68,7 @@ export class Database {
     const { mode = 'read committed', setup = [], timeoutMs = this.#timeoutMs, setupMs = 0 } = options
     const compiled = (query as RawBuilder<Row>).compile(this.kysely)
     return this.#withConnection(setupMs + timeoutMs, async (client) => {
+      if (!this.#checked.has(client)) await this.#awaitStandby(client)
       this.#roles ??= (await client.query<Roles>('select * from acta.installation')).rows[0] as Roles
       const opening = [
         `begin isolation level ${mode}`,
@@ -76,6 +78,15 @@ export class Database {
       ]
       return runInOneTrip<Row>(client, opening, compiled)
     })
+  }
+
+  /** A new connection may be to a server that has restarted. See `acta.await_standby`. */
+  async #awaitStandby(client: pg.PoolClient): Promise<void> {
+    const opening = ['begin isolation level read committed', `set local statement_timeout = ${silenceMs}`]
+    await runInOneTrip(client, opening, CompiledQuery.raw('select acta.await_standby()')).catch((cause: unknown) => {
+      throw new ConnectionFault(cause, false)
+    })
+    this.#checked.add(client)
   }
 
   async #withConnection<Result>(expectedMs: number, use: (client: pg.PoolClient) => Promise<Result>): Promise<Result> {
@@ -95,7 +106,7 @@ export class Database {
           () => false,
           () => true,
         ))
-      throw lost ? new ConnectionFault(error, true) : error
+      throw lost && !(error instanceof ConnectionFault) ? new ConnectionFault(error, true) : error
     } finally {
       clearTimeout(deadline)
       client.release(broken)

@@ -12,6 +12,8 @@ declare
   v_logged integer;
   v_unused text;
 begin
+  -- From here on, acta.end_run spares this backend.
+  v_unused := pg_advisory_xact_lock(hashtext('acta commit'), pg_backend_pid());
   v_unused := acta.require_flush();
   insert into acta.execution_log select * from unnest(p_finished);
   get diagnostics v_logged = row_count;

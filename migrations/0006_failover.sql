@@ -1,0 +1,3 @@
+-- Holds a row once the synchronous standby has all that the server had when it started. Being unlogged, it is emptied
+-- by a crash or a promotion.
+create unlogged table acta.standby_checks (server_started_at timestamptz primary key);
