@@ -26,7 +26,7 @@ const settings = z.object({
   /** How many slow or blocked executions a worker runs at once, each on its own connection. */
   ACTA_WORKER_SLOTS: wholeNumber(1, 1000).default(8),
   /** The most executions that share a transaction. */
-  ACTA_GROUP_SIZE: wholeNumber(1, 1000).default(256),
+  ACTA_GROUP_SIZE: wholeNumber(1, 1000).default(512),
   ACTA_WORKER_HEALTH_PORT: wholeNumber(0, 65_535).optional(),
   /** How long running work may go on after SIGTERM. */
   ACTA_SHUTDOWN_SECONDS: wholeNumber(0, 600).default(5),

@@ -94,12 +94,21 @@ export class GroupRunner {
     return now < this.#takeTurnsUntil ? 'exclusive' : 'shared'
   }
 
-  async #settle({ finished, leftover, failure, unaccounted, longest, freedWork }: GroupResult): Promise<boolean> {
+  /** Aims below the time budget, so that a group seldom has to put members back. */
+  #nextSize({ finished, leftover, failure, elapsedMs }: GroupResult): number {
+    if (failure) return 2 * (finished + 1)
+    // A quick group says little about a larger one, since much of its time is fixed cost.
+    if (leftover.length === 0 && elapsedMs < limits.budgetMs / 3) return 2 * this.#size
+    return Math.max(1, Math.floor((0.8 * limits.budgetMs * finished) / elapsedMs))
+  }
+
+  async #settle(result: GroupResult): Promise<boolean> {
+    const { finished, leftover, failure, unaccounted, longest, freedWork } = result
     const { leases, slow, onFinished } = this.#context
     onFinished(finished)
     if (longest.action) slow.ranInGroup(longest.action, longest.ms)
     this.#failures = 0
-    this.#size = Math.min(this.#mostMembers, 2 * (leftover.length > 0 ? finished + 1 : this.#size))
+    this.#size = Math.min(this.#mostMembers, this.#nextSize(result))
 
     // A member that failed after others leads the next group, where it is judged. A blocked one need not try again.
     const blocked = failure?.state === '55P03'

@@ -34,6 +34,8 @@ export interface GroupResult {
   /** Members whose row was not where the claim left it, mixed with finished ones. Empty if there are none. */
   unaccounted: Member[]
   longest: { action: string | null; ms: number }
+  /** What its members took together. */
+  elapsedMs: number
   freedWork: boolean
 }
 
@@ -42,6 +44,7 @@ interface GroupRow {
   leftover: [execution_id: string, row: string][]
   error_state: string | null
   error_message: string
+  elapsed_ms: number
   longest_ms: number
   longest_action: string | null
   freed_work: boolean
@@ -82,6 +85,7 @@ export async function runGroup(
     failure: result.error_state ? { state: result.error_state, message: result.error_message } : undefined,
     unaccounted: allTaken ? [] : members.filter(({ execution_id }) => !putBack.has(execution_id)),
     longest: { action: result.longest_action, ms: result.longest_ms },
+    elapsedMs: result.elapsed_ms,
     freedWork: result.freed_work,
   }
 }

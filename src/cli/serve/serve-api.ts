@@ -12,12 +12,14 @@ import { Authenticator } from '../../identity/authenticate.ts'
 import { scheduleOperations } from '../../schedules/operations.ts'
 import { stateOperations } from '../../states/operations.ts'
 import { readConfig } from '../config.ts'
+import { limitHeapGrowth } from './limit-heap.ts'
 import { listen, runService, type Service } from './service.ts'
 
 /** How long a waiting request may still get its outcome after SIGTERM. Then it gets 202. */
 const lastWaitMs = 1000
 
 export function serveApi(): Promise<void> {
+  limitHeapGrowth()
   const config = readConfig()
   return runService('api', config, config.ACTA_POOL_SIZE, runApi)
 }

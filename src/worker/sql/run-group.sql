@@ -3,14 +3,15 @@
 create or replace function acta.run_group(
   p_worker_id integer, p_rows tid[], p_ids uuid[], p_attempts integer[], p_budget_ms integer, p_lock_timeout_ms integer,
   out finished integer, out leftover json, out error_state text, out error_message text,
-  out longest_ms double precision, out longest_action text, out freed_work boolean)
+  out elapsed_ms double precision, out longest_ms double precision, out longest_action text, out freed_work boolean)
 language plpgsql as $$
 declare
   v_members constant acta.execution_queue[] := acta.take_members(p_worker_id, p_rows, p_ids, p_attempts);
   v_finished acta.execution_queue[] := '{}';
   v_transitions acta.state_transitions[] := '{}';
   v_transition acta.state_transitions;
-  v_clock timestamptz := clock_timestamp();
+  v_began constant timestamptz := clock_timestamp();
+  v_clock timestamptz := v_began;
   v_deadline timestamptz := v_clock + p_budget_ms * interval '1 ms';
   v_lock_timeout constant text := p_lock_timeout_ms;
   -- Errors are rare, so members share a savepoint until there is one.
@@ -91,6 +92,7 @@ begin
     exit when finished = cardinality(v_members) or v_clock > v_deadline;
   end loop;
 
+  elapsed_ms := date_part('epoch', v_clock - v_began) * 1000;
   longest_ms := date_part('epoch', v_longest) * 1000;
   leftover := '[]';
   if finished < cardinality(v_members) then
