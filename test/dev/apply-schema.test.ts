@@ -33,14 +33,6 @@ test("takes pg_dump's output", async () => {
   expect(await db.query('select * from notes')).toEqual([])
 })
 
-test("keeps the tables out of Acta's schema when that leads the search path, as it does for a user named acta", async () => {
-  await db.query(`create schema acta; alter database ${db.name} set search_path = acta, public`)
-  await apply(notes)
-  expect(await db.query(`select schemaname from pg_tables where tablename = 'notes'`)).toEqual([
-    { schemaname: 'public' },
-  ])
-})
-
 test('does not count a file with no statement as applied', async () => {
   expect(await apply('')).toBeUndefined()
   expect(await apply('-- to come')).toBeUndefined()

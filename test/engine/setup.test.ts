@@ -1,6 +1,7 @@
 import { createServer } from 'node:net'
 import pg from 'pg'
 import { afterEach, beforeEach, describe, expect, test } from 'vitest'
+import { roleNames } from '../../src/db/roles.ts'
 import { readSchemaFiles } from '../../src/db/sql-files.ts'
 import { eventually, times } from '../support/bank.ts'
 import { createTestDatabase } from '../support/database.ts'
@@ -33,6 +34,25 @@ test('ten processes migrate an empty database at once, one is killed, and each m
   expect(results.map(({ code }) => code)).toEqual(await times(9, () => 0))
   const applied = results.flatMap(({ lines }) => lines).filter((line) => line.startsWith('Applied'))
   expect(applied).toEqual(readSchemaFiles().migrations.map(({ name }) => `Applied ${name}`))
+})
+
+test("the tables of an owner named acta do not land in Acta's schema", async () => {
+  const admin = new pg.Client(db.superuserUrl)
+  await admin.connect()
+  // Roles belong to the whole server, so this one lasts only as long as the test.
+  await admin.query(`create role acta login createrole password 'secret' in role ${db.name}`)
+  const url = Object.assign(new URL(db.url), { username: 'acta', password: 'secret' }).href
+  try {
+    expect((await runActa(['migrate'], { DATABASE_URL: url })).code).toBe(0)
+    const owner = new pg.Client(url)
+    await owner.connect()
+    const { rows } = await owner.query('select current_schema()').finally(() => owner.end())
+    expect(rows).toEqual([{ current_schema: 'public' }])
+  } finally {
+    const roles = Object.values(roleNames(db.name)).join(', ')
+    await admin.query(`drop owned by acta cascade; drop owned by ${roles} cascade; drop role ${roles}; drop role acta`)
+    await admin.end()
+  }
 })
 
 describe('a wrong setting gives one line that names it and the cause, without the password', () => {

@@ -39,6 +39,18 @@ test("a constraint's error names it, and quotes no row", async () => {
   expect(JSON.stringify(error)).not.toContain('76544')
 })
 
+test('a false postcondition and too many rows each roll back', async () => {
+  const [a, b, c] = [await bank.account(20), await bank.account(12), await bank.account(20)]
+  expect((await bank.run('charge-fee', { from: a, to: b })).error).toEqual({
+    code: 'postcondition_failed',
+    postcondition: 'keeps_ten',
+    message: 'Under 10.',
+  })
+  expect((await bank.run('charge-fee', { from: a, to: c })).error.code).toBe('too_many_rows')
+  expect((await bank.run('charge-fee', { from: a, to: a })).status).toBe('success')
+  expect(await Promise.all([a, b, c].map(bank.balance))).toEqual([15, 12, 20])
+})
+
 test('validate stops at the first false precondition, and changes nothing', async () => {
   const check = async (input) => (await bank.post('/actions/book/validate', input)).body
   expect(await check({ room: 'a', guest: '' })).toEqual({

@@ -68,6 +68,15 @@ test('says why it would be refused or fail', async () => {
   expect(await preview('orphan', {})).toMatchObject({ valid: false, error: { code: 'constraint_violation' } })
 })
 
+test("an action's own error is no success, in a check, a look-up or a preview", async () => {
+  for (const verb of ['validate', 'preview']) {
+    const { body } = await bank.post(`/actions/count/${verb}?expected_version=9`, { counter: 'stale' })
+    expect(body).toMatchObject({ valid: false, error: { code: 'version_conflict' } })
+  }
+  expect(await preview('balance', { account_id: 404 })).toMatchObject({ valid: false, error: { code: 'no_account' } })
+  expect((await bank.execute('balance', { account_id: 404 })).body).toMatchObject({ status: 409, code: 'no_account' })
+})
+
 test('gives up on a slow effect or a locked row', async () => {
   expect((await preview('nap', { seconds: 20, key: 'k' })).error.code).toBe('timeout')
   const account_id = await bank.account(10)

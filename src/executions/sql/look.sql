@@ -20,10 +20,10 @@ begin
   approval_ms := v_result.approval_ms;
   if p_mode = 'preview' then
     preview := acta.describe_preview(e, v_result);
-    raise sqlstate 'AC000';
+    raise sqlstate 'AC998';
   end if;
 exception
-  when sqlstate 'AC000' then
+  when sqlstate 'AC998' then
     null;
   when serialization_failure or deadlock_detected then
     raise;

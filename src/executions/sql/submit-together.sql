@@ -8,9 +8,9 @@ begin
   begin
     v_answers := array(select answer from acta.submit(p_items, p_gates, p_together) answer);
     if not p_may_accept or exists (select from unnest(v_answers) where verdict <> 'accepted') then
-      raise sqlstate 'AC000';
+      raise sqlstate 'AC998';
     end if;
-  exception when sqlstate 'AC000' then
+  exception when sqlstate 'AC998' then
     null;
   end;
   return query select * from unnest(v_answers);
