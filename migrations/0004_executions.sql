@@ -58,8 +58,6 @@ create index execution_queue_lane on acta.execution_queue (lane, seq) where lane
 create index execution_queue_waiting on acta.execution_queue (ready_at, seq) where ready_at is not null;
 create index execution_queue_unchecked on acta.execution_queue (seq) where unchecked;
 create index execution_queue_batch on acta.execution_queue (batch_id) where batch_id is not null;
-create index execution_queue_awaiting on acta.execution_queue (tenant_id, status, execution_id)
-  where status = 'awaiting_approval';
 create index execution_queue_running on acta.execution_queue (track) where status = 'running' and track <> '';
 
 create table acta.execution_log partition of acta.action_executions (primary key (tenant_id, execution_id))

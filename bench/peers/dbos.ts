@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import { DBOS } from '@dbos-inc/dbos-sdk'
 import type { Charge } from '../workloads.ts'
 import type { Outcome, Peer } from './peer.ts'
@@ -44,6 +45,13 @@ export const dbos: Peer = {
         onConflict: 'always_update',
       })
     }
-    return { execute: (charge) => workflow(charge), stop: () => DBOS.shutdown() }
+    return {
+      execute: (charge) => workflow(charge),
+      async stop() {
+        // A workflow is marked done after its effect, and shutdown does not wait for that.
+        while ((await DBOS.listWorkflows({ status: 'PENDING', limit: 1 })).length > 0) await sleep(50)
+        await DBOS.shutdown()
+      },
+    }
   },
 }

@@ -36,7 +36,8 @@ test('ten processes migrate an empty database at once, one is killed, and each m
   expect(applied).toEqual(readSchemaFiles().migrations.map(({ name }) => `Applied ${name}`))
 })
 
-test("the tables of an owner named acta do not land in Acta's schema", async () => {
+test("the tables of an owner named acta do not land in Acta's schema", async ({ skip }) => {
+  skip((await db.query("select from pg_roles where rolname = 'acta'")).length > 0, 'this server has such a role')
   const admin = new pg.Client(db.superuserUrl)
   await admin.connect()
   // Roles belong to the whole server, so this one lasts only as long as the test.

@@ -19,9 +19,8 @@ begin
     return false;
   end if;
 
-  -- The concatenation keeps the planner off the index of all that await approval.
   with expired as (
-    delete from acta.execution_queue queue where ctid = any (v_rows) and status || '' = 'awaiting_approval' returning queue)
+    delete from acta.execution_queue queue where ctid = any (v_rows) and status = 'awaiting_approval' returning queue)
   select array_agg(queue) into v_expired from expired;
   if v_expired is not null then
     perform acta.finish_cancelled(v_expired, 'approval_expired', 'Nobody approved it in time.');
