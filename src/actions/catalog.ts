@@ -5,7 +5,7 @@ import { Loop } from '../base/loop.ts'
 import { nearestName } from '../base/nearest.ts'
 import type { Database } from '../db/database.ts'
 import type { Listener } from '../db/listener.ts'
-import { type Caller, mayCall } from '../identity/caller.ts'
+import { type Caller, mayCall, requireMayCall } from '../identity/caller.ts'
 import type { ActionVersion } from './action-version.ts'
 import { createInputCheck } from './schema/check-input.ts'
 
@@ -71,7 +71,7 @@ export class Catalog {
 
   /** Looks again before it refuses, so that an action can be called as soon as its deploy returns. */
   async find(name: string, caller: Caller): Promise<DeployedAction> {
-    if (!mayCall(caller, name)) throw new ActaError('forbidden', `This key may not call "${name}".`)
+    requireMayCall(caller, name)
     if (typeof this.#actions.get(name) !== 'object') await this.reload()
     const action = this.#actions.get(name)
     if (action === 'removed') throw new ActaError('action_removed', `Action "${name}" has been removed.`)

@@ -21,12 +21,11 @@ export interface TransactionOptions {
 export interface DatabaseOptions {
   url: string
   poolSize?: number
-  /** The default for `asEngine` and `asTenant`. */
-  timeoutMs?: number
 }
 
 /** How long after the server's own timeout a silent connection is given up. */
 const silenceMs = 3000
+const defaultTimeoutMs = 5000
 const maintenanceMs = 30_000
 
 /**
@@ -37,13 +36,11 @@ export class Database {
   /** Runs as the connecting user: for the command line, and for building queries. */
   readonly kysely: Kysely<Tables>
   readonly #pool: pg.Pool
-  readonly #timeoutMs: number
   readonly #checked = new WeakSet<pg.PoolClient>()
   #roles: Roles | undefined
 
-  constructor({ url, poolSize = 10, timeoutMs }: DatabaseOptions) {
+  constructor({ url, poolSize = 10 }: DatabaseOptions) {
     this.#pool = createPool(url, poolSize)
-    this.#timeoutMs = timeoutMs || 5000
     this.kysely = new Kysely({ dialect: new PostgresDialect({ pool: this.#pool }) })
   }
 
@@ -65,7 +62,7 @@ export class Database {
   }
 
   #transact<Row>(role: keyof Roles, query: Query<Row>, options: TransactionOptions): Promise<Row[]> {
-    const { mode = 'read committed', setup = [], timeoutMs = this.#timeoutMs, setupMs = 0 } = options
+    const { mode = 'read committed', setup = [], timeoutMs = defaultTimeoutMs, setupMs = 0 } = options
     const compiled = (query as RawBuilder<Row>).compile(this.kysely)
     return this.#withConnection(setupMs + timeoutMs, async (client) => {
       if (!this.#checked.has(client)) await this.#awaitStandby(client)

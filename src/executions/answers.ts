@@ -3,7 +3,7 @@ import type { HttpAnswer } from '../identity/operation.ts'
 import type { Batch } from './batch.ts'
 import type { Execution } from './execution.ts'
 
-export const executionStatuses = {
+export const executionAnswers = {
   200: 'It succeeded.',
   202: 'It is accepted, and not finished.',
   409: 'It failed or was cancelled.',

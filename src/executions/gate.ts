@@ -51,15 +51,17 @@ export function idempotencyKeys(
   // With every field left out there is nothing to tell one request from another.
   const derives = fields?.some(([, value]) => value !== null)
   if (header === undefined && !derives) return undefined
+  const sent_hash = hashInput(sentInput)
   return {
-    sent_hash: hashSent(sentInput),
-    input_hash: hash([input]),
+    sent_hash,
+    // The check returns the very object that it was given unless it fills in or reads something.
+    input_hash: input === sentInput ? sent_hash : hashInput(input),
     header: header === undefined ? undefined : hashHeader(name, caller_id, header),
     derived: derives ? hash(['derived', name, fields]) : undefined,
   }
 }
 
-export const hashSent = (input: unknown): string => hash([input])
+export const hashInput = (input: unknown): string => hash([input])
 
 export const hashHeader = (action: string, agentId: string, header: string): string =>
   hash(['header', action, agentId, header])

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { text } from '../base/fields.ts'
 import { type Operation, operation } from '../identity/operation.ts'
-import { answerExecution, executionStatuses } from './answers.ts'
+import { answerExecution, executionAnswers } from './answers.ts'
 import { decide } from './approval.ts'
 import { type Engine, refuseOverRate } from './execute.ts'
 import { executionSchema } from './execution.ts'
@@ -64,7 +64,7 @@ export function guardrailOperations(engine: Engine): Operation[] {
       scopes: ['execute'],
       input: z.object({ id: text, wait: waitField }),
       output: executionSchema,
-      http: { method: 'POST', path: '/executions/:id/rollback', statuses: executionStatuses, answer: answerExecution },
+      http: { method: 'POST', path: '/executions/:id/rollback', statuses: executionAnswers, answer: answerExecution },
       run: ({ id, wait }, caller) => rollback(engine, caller, id, wait),
     }),
   ]

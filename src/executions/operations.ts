@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { pageOf, text } from '../base/fields.ts'
 import { type Operation, operation } from '../identity/operation.ts'
-import { answerBatch, answerExecution, executionStatuses } from './answers.ts'
+import { answerBatch, answerExecution, executionAnswers } from './answers.ts'
 import { batchItems, batchSchema, executeBatch } from './batch.ts'
 import { cancel, retry } from './control.ts'
 import { awaitFinal, type Engine, execute } from './execute.ts'
@@ -44,7 +44,7 @@ export function executionOperations(engine: Engine): Operation[] {
         path: '/actions/:name/execute',
         body: 'input',
         headers,
-        statuses: executionStatuses,
+        statuses: executionAnswers,
         answer: answerExecution,
       },
       run: (request, caller) => execute(engine, request, caller),
@@ -69,7 +69,7 @@ export function executionOperations(engine: Engine): Operation[] {
         body: '*',
         query: ['wait', 'priority', 'run_at'],
         headers,
-        statuses: { ...executionStatuses, 207: 'Some items were refused or failed.' },
+        statuses: { ...executionAnswers, 207: 'Some items were refused or failed.' },
         answer: answerBatch,
       },
       run: (request, caller) => executeBatch(engine, request, caller),
@@ -96,7 +96,7 @@ export function executionOperations(engine: Engine): Operation[] {
       scopes: ['execute'],
       input: z.object({ id: text, wait: waitField }),
       output: executionSchema,
-      http: { method: 'POST', path: '/executions/:id/retry', statuses: executionStatuses, answer: answerExecution },
+      http: { method: 'POST', path: '/executions/:id/retry', statuses: executionAnswers, answer: answerExecution },
       run: ({ id, wait }, caller) => retry(engine, caller, id, wait),
     }),
     operation({

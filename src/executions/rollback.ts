@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { isDeepStrictEqual } from 'node:util'
 import { sql } from 'kysely'
 import { ActaError } from '../base/errors.ts'
-import { type Caller, hasScope, mayCall } from '../identity/caller.ts'
+import { type Caller, hasScope, requireMayCall } from '../identity/caller.ts'
 import { awaitFinal, type Engine, replay } from './execute.ts'
 import type { Execution } from './execution.ts'
 import { findExecution, findOwnExecution, readTerms } from './read.ts'
@@ -11,7 +11,7 @@ import { findExecution, findOwnExecution, readTerms } from './read.ts'
 export async function rollback(engine: Engine, caller: Caller, id: string, wait = 0): Promise<Execution> {
   const { database } = engine
   const { action, status, origin, saga_id } = await findOwnExecution(database, caller, id)
-  if (!mayCall(caller, action)) throw new ActaError('forbidden', `This key may not call "${action}".`)
+  requireMayCall(caller, action)
   if (origin === 'rollback') throw new ActaError('not_reversible', 'A rollback cannot be rolled back.')
   if (status !== 'success')
     throw new ActaError('not_reversible', `Only a success can be rolled back, and this is ${status}.`)

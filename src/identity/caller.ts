@@ -1,3 +1,5 @@
+import { ActaError } from '../base/errors.ts'
+
 export const scopes = ['execute', 'read', 'approve', 'admin'] as const
 export type Scope = (typeof scopes)[number]
 
@@ -32,4 +34,8 @@ export function allowsAction(caller: Caller, action: string): boolean {
 
 export function mayCall(caller: Caller, action: string): boolean {
   return hasScope(caller, 'execute') && allowsAction(caller, action)
+}
+
+export function requireMayCall(caller: Caller, action: string): void {
+  if (!mayCall(caller, action)) throw new ActaError('forbidden', `This key may not call "${action}".`)
 }
