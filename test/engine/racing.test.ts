@@ -43,15 +43,19 @@ describe('G3: racing executions behave as if run one after another', () => {
 
   test('a real deadlock is retried, at no attempt', async () => {
     const [a, b] = [await bank.account(), await bank.account()]
-    const outsider = await bank.session()
-    await outsider.query(`begin; select from accounts where id = ${b} for update`)
-    const id = await bank.submit('cross', { first: a, second: b })
-    // The action holds a and waits for b. Its deadlock timer runs out first, so it is the victim.
+    const [gate, outsider] = [await bank.session(), await bank.session(bank.superuserUrl)]
+    await gate.query('select pg_advisory_lock(7)')
+    // The outsider never looks for a deadlock, so the action is the victim.
+    await outsider.query(`set deadlock_timeout = '1 h'; begin; select from accounts where id = ${b} for update`)
+    const id = await bank.submit('cross-at-gate', { first: a, second: b })
     await eventually(() =>
-      bank.value(`select count(*)::integer from pg_stat_activity
-        where datname = current_database() and wait_event = 'transactionid' and xact_start < now() - interval '400 ms'`),
+      bank.value(`select count(*)::integer from pg_stat_activity, acta.execution_queue
+        where datname = current_database() and wait_event = 'advisory' and alone and status = 'running'`),
     ).toBe(1)
-    await outsider.query(`select from accounts where id = ${a} for update; commit`)
+    const crossed = outsider.query(`select from accounts where id = ${a} for update; commit`)
+    await eventually(() => bank.value('select cardinality(pg_blocking_pids($1))', [outsider.processID])).toBe(1)
+    await gate.query('select pg_advisory_unlock(7)')
+    await crossed
     expect(await bank.outcome(id)).toMatchObject({ status: 'success', attempts: 1 })
     expect([await bank.balance(a), await bank.balance(b)]).toEqual([1, 1])
   })

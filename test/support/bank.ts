@@ -24,11 +24,11 @@ export const outcomeOf = ({ status, error }) => error?.code ?? status
 
 export const eventually = (read, timeout = 20_000) => expect.poll(read, { timeout, interval: 20 })
 
-/** The bank fixture on a database of its own, with an API process and no worker yet. */
-export async function openBank({ apiEnv = {}, db: given = undefined } = {}) {
+/** The bank fixture, or another project, on a database of its own, with an API process and no worker yet. */
+export async function openBank({ apiEnv = {}, db: given = undefined, project = bankProject } = {}) {
   const db = given ?? (await createTestDatabase())
-  await db.query(readFileSync(`${bankProject}/schema.sql`, 'utf8'))
-  await deploy(db.database, bankProject, {})
+  await db.query(readFileSync(`${project}/schema.sql`, 'utf8'))
+  await deploy(db.database, project, {})
   const services = []
   const sessions = []
   let lastAccount = 0
@@ -68,8 +68,8 @@ export async function openBank({ apiEnv = {}, db: given = undefined } = {}) {
       value(`select count(*)::integer from pg_stat_activity
         where datname = current_database() and wait_event = 'PgSleep' and xact_start < now() - interval '150 ms'`),
     /** Another application's connection. */
-    async session() {
-      const client = new pg.Client(db.url)
+    async session(url = db.url) {
+      const client = new pg.Client(url)
       client.on('error', () => {})
       sessions.push(client)
       await client.connect()

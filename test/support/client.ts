@@ -19,6 +19,7 @@ export function createClient(url, key) {
   return {
     url,
     key,
+    request,
     get,
     post,
     execute,
