@@ -10,7 +10,7 @@ const rows: string[][] = [
   ['cli'],
   ['http', 'mcp', 'worker'],
   ['agent'],
-  ['tasks', 'memory', 'schedules'],
+  ['tasks', 'memory', 'schedules', 'record'],
   ['executions'],
   ['actions', 'states', 'outbox', 'events', 'blobs', 'models'],
   ['identity'],

@@ -1,19 +1,20 @@
+import type { Readable } from 'node:stream'
 import { ActaError } from '../base/errors.ts'
 import { type Caller, hasScope } from '../identity/caller.ts'
 import type { Operation } from '../identity/operation.ts'
 import { createInputCheck } from './schema/check-input.ts'
 import { toStoredSchema } from './schema/to-json-schema.ts'
 
-export type Invoke = (input: unknown, caller: Caller) => Promise<unknown>
+export type Invoke = (input: unknown, caller: Caller, upload?: Readable) => Promise<unknown>
 
 /** The one way to run an operation. Its input is checked by the same rules as an action's. */
 export function invoker(operation: Operation): Invoke {
   const { scopes, name } = operation
   const checkInput = createInputCheck(toStoredSchema(operation.input, 'input'))
-  return async (input, caller) => {
+  return async (input, caller, upload) => {
     if (!scopes.some((scope) => hasScope(caller, scope))) {
       throw new ActaError('forbidden', `${name} needs a key with the scope ${scopes.join(' or ')}.`)
     }
-    return operation.run(checkInput(input), caller)
+    return operation.run(checkInput(input), caller, upload)
   }
 }

@@ -1,16 +1,15 @@
 import { z } from 'zod'
 import { UserError } from '../base/user-error.ts'
+import { outboxSettings } from './settings/outbox.ts'
+import { storageSettings } from './settings/storage.ts'
+import { telemetrySettings } from './settings/telemetry.ts'
+import { wholeNumber } from './settings/whole-number.ts'
 
 const connectionUrl = z.string('is not set. It looks like postgres://user:password@host:5432/database.').refine(
   // The URL class refuses the empty host of a Unix socket's address, which pg accepts.
   (url) => /^postgres(ql)?:\/\//.test(url) && URL.canParse(url.replace('@/', '@socket/')),
   'must look like postgres://user:password@host:5432/database, with special characters percent-encoded.',
 )
-
-function wholeNumber(least: number, most: number): z.ZodType<number> {
-  const error = `must be a whole number from ${least} to ${most}.`
-  return z.coerce.number(error).int(error).min(least, error).max(most, error)
-}
 
 const levels = ['debug', 'info', 'warn', 'error', 'silent'] as const
 
@@ -30,6 +29,9 @@ const settings = z.object({
   ACTA_WORKER_HEALTH_PORT: wholeNumber(0, 65_535).optional(),
   /** How long running work may go on after SIGTERM. */
   ACTA_SHUTDOWN_SECONDS: wholeNumber(0, 600).default(5),
+  ...outboxSettings,
+  ...storageSettings,
+  ...telemetrySettings,
 })
 
 export type Config = z.infer<typeof settings>

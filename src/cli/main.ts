@@ -5,8 +5,10 @@ import { sqlState } from '../db/faults.ts'
 import { apiCommand } from './api.ts'
 import { applySchemaCommand } from './apply-schema.ts'
 import { deployCommand } from './deploy.ts'
+import { destinationsCommand } from './destinations.ts'
 import { devCommand } from './dev.ts'
 import { doctorCommand } from './doctor.ts'
+import { exportCommand } from './export.ts'
 import { graphCommand } from './graph.ts'
 import { initCommand } from './init.ts'
 import { keysCommand } from './keys.ts'
@@ -14,6 +16,7 @@ import { limitsCommand } from './limits.ts'
 import { migrateCommand } from './migrate.ts'
 import { pauseCommand, resumeCommand } from './pause.ts'
 import { policiesCommand } from './policies.ts'
+import { retentionCommand } from './retention.ts'
 import { tenantsCommand } from './tenants.ts'
 import { typesCommand } from './types.ts'
 import { verifyCommand } from './verify.ts'
@@ -37,6 +40,9 @@ const program = new Command('acta')
   .addCommand(limitsCommand())
   .addCommand(pauseCommand())
   .addCommand(resumeCommand())
+  .addCommand(destinationsCommand())
+  .addCommand(exportCommand())
+  .addCommand(retentionCommand())
   .addCommand(doctorCommand())
   .addCommand(verifyCommand())
 

@@ -22,7 +22,7 @@ export class Listener {
   readonly #url: string
   readonly #database: Database
   readonly #faults: FaultLog
-  readonly #handlers = new Map<string, (payload: string) => void>()
+  readonly #handlers = new Map<string, ((payload: string) => void)[]>()
   readonly #stopping = new AbortController()
   #running: Promise<void> | undefined
 
@@ -34,7 +34,7 @@ export class Listener {
 
   /** Subscribe before `start`. */
   on(channel: string, handler: (payload: string) => void): void {
-    this.#handlers.set(channel, handler)
+    this.#handlers.set(channel, [...(this.#handlers.get(channel) ?? []), handler])
   }
 
   /** Resolves when the first connection listens or has failed. */
@@ -75,7 +75,7 @@ export class Listener {
     client.on('error', (error) => broken.abort(error))
     client.on('notification', ({ channel, payload = '' }) => {
       if (channel === probeChannel) client.emit('probe')
-      else this.#handlers.get(channel)?.(payload)
+      else for (const handler of this.#handlers.get(channel) ?? []) handler(payload)
     })
     this.#stopping.signal.addEventListener('abort', stop, { signal: broken.signal })
     try {

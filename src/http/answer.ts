@@ -4,7 +4,7 @@ import { stringifyJson } from '../base/json.ts'
 import type { FaultLog } from '../base/log.ts'
 import { problem } from '../base/problem.ts'
 import { ConnectionFault, isUnavailable } from '../db/faults.ts'
-import type { HttpAnswer } from '../identity/operation.ts'
+import type { Download, HttpAnswer } from '../identity/operation.ts'
 
 export function send(reply: FastifyReply, { status, body, location }: HttpAnswer): void {
   if (location) reply.header('location', location)
@@ -18,6 +18,10 @@ export function send(reply: FastifyReply, { status, body, location }: HttpAnswer
       status < 400 ? 'application/json; charset=utf-8' : 'application/problem+json; charset=utf-8',
     )
     .send(stringifyJson(body))
+}
+
+export function sendDownload(reply: FastifyReply, mediaType: string, { stream, headers }: Download): void {
+  reply.headers({ 'content-type': mediaType, ...headers }).send(stream)
 }
 
 export function sendError(reply: FastifyReply, error: unknown, faults: FaultLog): void {

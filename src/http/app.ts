@@ -12,6 +12,7 @@ import { addRoute, requireKey } from './routes.ts'
 
 export interface AppOptions {
   operations: Operation[]
+  extensions: ((app: FastifyInstance) => void)[]
   catalog: Catalog
   authenticator: Authenticator
   faults: FaultLog
@@ -21,6 +22,7 @@ export interface AppOptions {
 /** Builds the API without listening. Requests are not logged: `action_executions` is the record. */
 export async function buildApp({
   operations,
+  extensions,
   catalog,
   authenticator,
   faults,
@@ -52,9 +54,16 @@ export async function buildApp({
     sendError(reply, new ActaError('not_found', `There is no ${method} ${url.split('?')[0]}. See /docs.`), faults)
   })
 
+  for (const extend of extensions) extend(app)
+
   const onRequest = requireKey(authenticator)
   await addDocs(app, operations, catalog, onRequest)
   addHealthRoutes(app, readiness)
-  for (const operation of operations) addRoute(app, operation, onRequest)
+  for (const operation of operations.filter(({ http }) => !http.upload)) addRoute(app, operation, onRequest)
+  await app.register(async (uploads) => {
+    uploads.removeAllContentTypeParsers()
+    uploads.addContentTypeParser('*', (_request, _body, done) => done(null))
+    for (const operation of operations.filter(({ http }) => http.upload)) addRoute(uploads, operation, onRequest)
+  })
   return app
 }

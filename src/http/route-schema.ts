@@ -5,6 +5,7 @@ import { problemSchema } from '../base/problem.ts'
 import type { Operation } from '../identity/operation.ts'
 
 const componentPrefix = '#/components/schemas/'
+const bytes = { type: 'string', format: 'binary' }
 
 /** The named schemas that the given ones use, for the document's components. */
 export function namedSchemas(operations: Operation[]): Record<string, JsonSchema> {
@@ -27,11 +28,9 @@ export function routeSchema({ name, tag, summary, description, input, output, ht
 
   const answer = (meaning: string, isProblem: boolean): object => ({
     description: meaning,
-    content: {
-      [isProblem ? 'application/problem+json' : 'application/json']: {
-        schema: refer(isProblem ? problemSchema : output),
-      },
-    },
+    content: isProblem
+      ? { 'application/problem+json': { schema: refer(problemSchema) } }
+      : { [http.download ?? 'application/json']: { schema: http.download ? bytes : refer(output) } },
   })
   const statuses = Object.entries(http.statuses ?? { 200: 'OK' })
   return {
@@ -44,6 +43,7 @@ export function routeSchema({ name, tag, summary, description, input, output, ht
     querystring: pick(inQuery),
     ...(http.body === '*' && { body: pick(rest.filter((field) => !inQuery.includes(field))) }),
     ...(http.body && http.body !== '*' && { body: { type: 'object', ...(properties[http.body] as object) } }),
+    ...(http.upload && { consumes: ['application/octet-stream'], body: bytes }),
     response: {
       ...Object.fromEntries(statuses.map(([status, meaning]) => [status, answer(meaning, Number(status) >= 400)])),
       default: answer('The request was refused.', true),

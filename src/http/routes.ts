@@ -3,8 +3,8 @@ import { invoker } from '../actions/invoke.ts'
 import { ActaError, invalidInput } from '../base/errors.ts'
 import type { Authenticator } from '../identity/authenticate.ts'
 import type { Caller } from '../identity/caller.ts'
-import type { HttpBinding, Operation } from '../identity/operation.ts'
-import { send } from './answer.ts'
+import type { Download, HttpBinding, Operation } from '../identity/operation.ts'
+import { send, sendDownload } from './answer.ts'
 import { routeSchema } from './route-schema.ts'
 
 declare module 'fastify' {
@@ -36,11 +36,16 @@ export function addRoute(app: FastifyInstance, operation: Operation, onRequest: 
     method: http.method,
     url: http.path,
     schema: routeSchema(operation),
+    // HEAD would open the stream, and read it for nobody.
+    exposeHeadRoute: !http.download,
     onRequest,
     handler(request, reply): void {
       const input = readInput(request)
-      invoke(input, request.caller)
-        .then((body) => send(reply, http.answer?.(body, input) ?? { status: 200, body }))
+      invoke(input, request.caller, http.upload && request.raw)
+        .then((body) => {
+          if (http.download) sendDownload(reply, http.download, body as Download)
+          else send(reply, http.answer?.(body, input) ?? { status: 200, body })
+        })
         .catch((error: unknown) => reply.send(error))
     },
   })

@@ -1,4 +1,5 @@
-import type { z } from 'zod'
+import type { Readable } from 'node:stream'
+import { z } from 'zod'
 import type { Caller, Scope } from './caller.ts'
 
 export interface HttpAnswer {
@@ -6,6 +7,14 @@ export interface HttpAnswer {
   body: unknown
   location?: string
 }
+
+/** An output that is streamed. The stream is destroyed if the client leaves. */
+export interface Download {
+  stream: Readable
+  headers?: Record<string, string>
+}
+
+export const downloadSchema: z.ZodType<Download> = z.any()
 
 /** Where an operation's input fields travel. Those named in none of `path`, `headers` and `body` are the query. */
 export interface HttpBinding<Input = unknown, Output = unknown> {
@@ -17,6 +26,10 @@ export interface HttpBinding<Input = unknown, Output = unknown> {
   body?: string
   /** With a body of `'*'`, the fields that are the query instead. */
   query?: string[]
+  /** The body is bytes of any media type, which `run` gets unread. */
+  upload?: true
+  /** The media type of a `Download`. */
+  download?: string
   /** What each status that carries the output means. The default is 200 alone. */
   statuses?: Record<number, string>
   answer?(output: Output, input: Input): HttpAnswer
@@ -33,7 +46,7 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   input: Input
   output: Output
   http: HttpBinding<z.output<Input>, z.output<Output>>
-  run(input: z.output<Input>, caller: Caller): Promise<z.output<Output>>
+  run(input: z.output<Input>, caller: Caller, upload?: Readable): Promise<z.output<Output>>
 }
 
 /** Infers the types of `run` from the schemas. */

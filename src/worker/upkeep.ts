@@ -45,7 +45,9 @@ export class Upkeep {
     if (this.#finished < vacuumEvery || this.#vacuuming) return
     this.#finished = 0
     this.#vacuuming = this.#database
-      .maintain('vacuum (skip_locked, index_cleanup on, parallel 0) acta.execution_queue, acta.lane_checks')
+      .maintain(
+        'vacuum (skip_locked, index_cleanup on, parallel 0) acta.execution_queue, acta.lane_checks, acta.feed_inbox',
+      )
       .catch((error: unknown) => this.#faults.report('Could not vacuum the queue', error))
       .finally(() => {
         this.#vacuuming = undefined

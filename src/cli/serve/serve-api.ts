@@ -13,6 +13,12 @@ import { scheduleOperations } from '../../schedules/operations.ts'
 import { stateOperations } from '../../states/operations.ts'
 import { readConfig } from '../config.ts'
 import { limitHeapGrowth } from './limit-heap.ts'
+import { startParts, stopParts } from './part.ts'
+import { eventsApi } from './parts/events.ts'
+import { exportsApi } from './parts/exports.ts'
+import { outboxApi } from './parts/outbox.ts'
+import { storageApi } from './parts/storage.ts'
+import { telemetryApi } from './parts/telemetry.ts'
 import { listen, runService, type Service } from './service.ts'
 
 /** How long a waiting request may still get its outcome after SIGTERM. Then it gets 202. */
@@ -31,13 +37,18 @@ export async function runApi(service: Service, onReady?: (url: string) => void):
   const readPool = openDatabase({ url: config.DATABASE_URL, poolSize: config.ACTA_POOL_SIZE })
   const reads = new SharedPool(readPool, config.ACTA_POOL_SIZE)
   const engine = { database, reads, catalog, waiters, submitter: new Submitter(database) }
+  const parts = await Promise.all(
+    [outboxApi, eventsApi, exportsApi, storageApi, telemetryApi].map((part) => part(service, engine)),
+  )
   const app = await buildApp({
     operations: [
       ...actionOperations(catalog),
       ...executionOperations(engine),
       ...stateOperations(database),
       ...scheduleOperations(database, catalog),
+      ...parts.flatMap((part) => part.operations ?? []),
     ],
+    extensions: parts.flatMap((part) => part.extend ?? []),
     catalog,
     authenticator: new Authenticator(database),
     faults,
@@ -49,7 +60,7 @@ export async function runApi(service: Service, onReady?: (url: string) => void):
       listener: listener.healthy,
     }),
   })
-  await Promise.all([listener.start(), catalog.start()])
+  await Promise.all([listener.start(), catalog.start(), startParts(parts)])
   waiters.start()
   const url = await listen(app, config.HOST, config.PORT, 'PORT')
   log.info({ url }, 'api ready')
@@ -59,7 +70,7 @@ export async function runApi(service: Service, onReady?: (url: string) => void):
   const closed = app.close()
   const closedOrAfter = (ms: number): Promise<unknown> => Promise.race([closed, sleep(ms, undefined, { ref: false })])
   await closedOrAfter(lastWaitMs)
-  await waiters.stop()
+  await Promise.all([waiters.stop(), stopParts(parts)])
   await closedOrAfter(Math.max(config.ACTA_SHUTDOWN_SECONDS * 1000, lastWaitMs))
   app.server.closeAllConnections()
   await Promise.all([closed, catalog.stop(), readPool.close()])

@@ -1,11 +1,17 @@
 import type { FastifyInstance } from 'fastify'
+import { feedKeeper } from '../../events/feed.ts'
 import { Scheduler } from '../../schedules/scheduler.ts'
 import { connectionsBesideSlots, Worker } from '../../worker/worker.ts'
 import { type Config, readConfig } from '../config.ts'
+import { type Part, startParts, stopParts } from './part.ts'
+import { eventsWorker } from './parts/events.ts'
+import { outboxWorker } from './parts/outbox.ts'
+import { storageWorker } from './parts/storage.ts'
+import { telemetryWorker } from './parts/telemetry.ts'
 import { listen, runService, type Service } from './service.ts'
 
-/** One each for the scheduler and the metrics. */
-const connectionsBesideWorker = 2
+/** Two for the outbox, and one each for the scheduler, the feed, subscriptions, retention, statistics and metrics. */
+const connectionsBesideWorker = 8
 
 export function serveWorker(): Promise<void> {
   const config = readConfig()
@@ -19,30 +25,31 @@ export function workerPoolSize(config: Config): number {
 export async function runWorker(service: Service, onReady?: () => void): Promise<void> {
   const { config, database, listener, log, faults, stopRequested } = service
   const worker = new Worker({ ...service, groupSize: config.ACTA_GROUP_SIZE, slots: config.ACTA_WORKER_SLOTS })
-  const scheduler = new Scheduler(database, listener, faults)
-  const health = await serveHealth(service, worker)
+  const parts: Part[] = [
+    new Scheduler(database, listener, faults),
+    feedKeeper(database, faults),
+    ...(await Promise.all([outboxWorker, eventsWorker, storageWorker, telemetryWorker].map((part) => part(service)))),
+  ]
+  const health = await serveHealth(service, worker, parts)
   // Work starts at once, since behind a pooler the listener takes seconds to find that it cannot listen.
-  await Promise.all([listener.start(), worker.start(), scheduler.start()])
+  await Promise.all([listener.start(), worker.start(), startParts(parts)])
   log.info({ url: health?.url }, 'worker ready')
   onReady?.()
 
   await stopRequested
-  await Promise.all([scheduler.stop(), worker.stop(config.ACTA_SHUTDOWN_SECONDS * 1000)])
+  await Promise.all([stopParts(parts), worker.stop(config.ACTA_SHUTDOWN_SECONDS * 1000)])
   await health?.app.close()
 }
 
 async function serveHealth(
-  { config, database, listener, faults }: Service,
+  { config, listener }: Service,
   worker: Worker,
+  parts: Part[],
 ): Promise<{ app: FastifyInstance; url: string } | undefined> {
   if (config.ACTA_WORKER_HEALTH_PORT === undefined) return undefined
-  const [{ fastify }, { addHealthRoutes }, { addMetricsRoute }] = await Promise.all([
-    import('fastify'),
-    import('../../http/health.ts'),
-    import('../../http/metrics.ts'),
-  ])
+  const [{ fastify }, { addHealthRoutes }] = await Promise.all([import('fastify'), import('../../http/health.ts')])
   const app = fastify()
+  for (const part of parts) part.extend?.(app)
   addHealthRoutes(app, async () => ({ database: worker.healthy, listener: listener.healthy }))
-  addMetricsRoute(app, database, faults)
   return { app, url: await listen(app, config.HOST, config.ACTA_WORKER_HEALTH_PORT, 'ACTA_WORKER_HEALTH_PORT') }
 }

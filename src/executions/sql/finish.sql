@@ -15,10 +15,12 @@ begin
   -- From here on, acta.end_run spares this backend.
   v_unused := pg_advisory_xact_lock(hashtext('acta commit'), pg_backend_pid());
   v_unused := acta.require_flush();
-  insert into acta.execution_log select * from unnest(p_finished);
-  get diagnostics v_logged = row_count;
-  if v_logged <> cardinality(p_finished) then
-    raise exception 'Only % of % outcomes were logged.', v_logged, cardinality(p_finished) using errcode = 'internal_error';
+  with logged as (insert into acta.execution_log select * from unnest(p_finished) returning tenant_id, execution_id)
+  insert into acta.feed_inbox (kind, tenant_ids, ids)
+  select 'outcome', array_agg(tenant_id), array_agg(execution_id) from logged having count(*) > 0
+  returning cardinality(ids) into v_logged;
+  if coalesce(v_logged, 0) <> cardinality(p_finished) then
+    raise exception 'Only % of % outcomes were logged.', coalesce(v_logged, 0), cardinality(p_finished) using errcode = 'internal_error';
   end if;
 
   foreach e in array p_finished loop

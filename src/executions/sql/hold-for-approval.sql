@@ -25,6 +25,8 @@ begin
     e.finished_at := null;
     insert into acta.execution_queue select (e).*;
   end loop;
+  insert into acta.feed_inbox (kind, tenant_ids, ids)
+  select 'approval_request', array_agg(tenant_id), array_agg(execution_id) from unnest(p_held);
   notify action_finished;
 end
 $$;

@@ -82,7 +82,11 @@ begin
       expected_version, order_key, priority, run_at, origin, parent_id, alone, reply_to, status, output, error,
       created_at, approval_ms, n)
     where v_verdicts[n] = 'accepted'
-    returning lane, blocked, status
+    returning tenant_id, execution_id, lane, blocked, status
+  ), announced as (
+    insert into acta.feed_inbox (kind, tenant_ids, ids)
+    select case when status = 'awaiting_approval' then 'approval_request' else 'outcome' end, array_agg(tenant_id), array_agg(execution_id)
+    from accepted where status <> 'pending' group by 1
   )
   select array_agg(lane) filter (where blocked and lane is not null) into v_blocked_lanes
   from accepted where status in ('pending', 'awaiting_approval') having count(*) > 0;

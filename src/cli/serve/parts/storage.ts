@@ -1,0 +1,11 @@
+import type { Engine } from '../../../executions/execute.ts'
+import type { Part } from '../part.ts'
+import type { Service } from '../service.ts'
+
+export async function storageApi(_service: Service, _engine: Engine): Promise<Part> {
+  return {}
+}
+
+export async function storageWorker(_service: Service): Promise<Part> {
+  return {}
+}
