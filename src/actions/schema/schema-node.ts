@@ -29,6 +29,8 @@ export type SchemaNode = {
   exclusiveMinimum?: number
   exclusiveMaximum?: number
   multipleOf?: number
+  /** From `.meta({ sensitive: true })`. */
+  sensitive?: unknown
   /** On the root: the patterns that were written without the `u` flag and would read differently with it. */
   'x-utf16-patterns'?: string[]
 }

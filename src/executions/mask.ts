@@ -1,0 +1,105 @@
+import { sql } from 'kysely'
+import { type MarkedCall, Marks } from '../actions/schema/marks.ts'
+import { masked, Secrets } from '../actions/sensitive.ts'
+import type { Database } from '../db/database.ts'
+import type { Caller } from '../identity/caller.ts'
+import type { Execution, ExecutionError } from './execution.ts'
+
+export type Viewer = Pick<Caller, 'tenant_id' | 'agent_id'>
+
+/** An execution's secrets, with those of the executions that caused it, which can have passed theirs on. */
+export interface Lineage {
+  secrets: Secrets
+  /** Null where only an ancestor of it is stored. */
+  origin: string | null
+}
+
+/** Has no entry for an execution that is no longer stored. */
+export async function readSecrets(database: Database, tenantId: string, ids: string[]): Promise<Map<string, Lineage>> {
+  const found = new Map<string, Lineage>()
+  if (ids.length === 0) return found
+  const marks = await Marks.read(database)
+  const rows = await database.asTenant(
+    tenantId,
+    sql<MarkedCall & { id: string; origin: string | null; is_own: boolean }>`
+      with recursive line as (
+        select id, id as next_id, null::uuid as execution_id, null::text collate "C" as action, 0 as action_version,
+          null::text as origin, null::jsonb as input, null::jsonb as output
+        from unnest(${[...new Set(ids)]}::uuid[]) id
+        union all
+        select line.id, cause.* from line, lateral (
+          select parent_id, execution_id, action, action_version, origin,
+            case when action = any (${marks.actions}) then input end, case when action = any (${marks.actions}) then output end
+          from acta.action_executions where execution_id = line.next_id limit 1) cause)
+      select id, id = execution_id as is_own, action, action_version, origin, input, output
+      from line where id = execution_id or input is not null`,
+  )
+  for (const row of rows) {
+    const lineage = found.get(row.id) ?? { secrets: new Secrets(), origin: null }
+    found.set(row.id, lineage)
+    if (row.is_own) lineage.origin = row.origin
+    if (row.input) marks.mask(row, lineage.secrets)
+  }
+  return found
+}
+
+/** These quote a value in part or changed, where no search would find it. */
+const quotingCodes = new Set(['invalid_data', 'invalid_input'])
+
+function maskError<Fault extends ExecutionError>(error: Fault, secrets: Secrets): Fault {
+  const hide = (message: string): string => (quotingCodes.has(error.code) ? masked : secrets.hide(message))
+  const issues = error.errors as { path: string; message: string }[] | undefined
+  const errors = issues?.map(({ path, message }) => ({ path: secrets.hide(path), message: hide(message) }))
+  return { ...error, message: hide(error.message), ...(errors && { errors }) }
+}
+
+function maskOne<Item extends Execution>(execution: Item, marks: Marks, secrets: Secrets): Item {
+  const { input, output } = marks.mask(execution, secrets)
+  const shown = { ...execution, input, output }
+  if (secrets.isEmpty) return shown
+  const { error, attempt_errors, state_key, approval } = execution
+  shown.input = secrets.hide(input)
+  shown.output = secrets.hide(output)
+  shown.error = error && maskError(error, secrets)
+  shown.attempt_errors = attempt_errors.map((attempt) => maskError(attempt, secrets))
+  shown.state_key = secrets.hide(state_key)
+  shown.approval = approval && { ...approval, note: secrets.hide(approval.note) }
+  return shown
+}
+
+/** Masks the sensitive fields of one tenant's executions, and their copies. Those of `exceptAgent` stay clear. */
+export async function maskExecutions<Item extends Execution>(
+  database: Database,
+  tenantId: string,
+  executions: Item[],
+  exceptAgent?: string,
+): Promise<Item[]> {
+  const others = executions.filter(({ caller_id }) => caller_id !== exceptAgent)
+  if (others.length === 0) return executions
+  const marks = await Marks.read(database)
+  if (marks.actions.length === 0) return executions
+  const caused = others.filter(({ parent_id, origin }) => parent_id && origin !== 'schedule')
+  const inherited = await readSecrets(
+    database,
+    tenantId,
+    caused.map(({ execution_id }) => execution_id),
+  )
+  return executions.map((execution) => {
+    if (execution.caller_id === exceptAgent) return execution
+    const secrets = inherited.get(execution.execution_id)?.secrets
+    return secrets || marks.has(execution.action) ? maskOne(execution, marks, secrets ?? new Secrets()) : execution
+  })
+}
+
+/** As a key may see them: only its own agent's are clear, whatever its scopes. */
+export function maskExecutionsFor<Item extends Execution>(
+  database: Database,
+  viewer: Viewer,
+  executions: Item[],
+): Promise<Item[]> {
+  return maskExecutions(database, viewer.tenant_id, executions, viewer.agent_id)
+}
+
+export async function maskExecutionFor(database: Database, viewer: Viewer, execution: Execution): Promise<Execution> {
+  return (await maskExecutionsFor(database, viewer, [execution]))[0] as Execution
+}
