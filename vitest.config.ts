@@ -9,6 +9,6 @@ export default defineConfig({
     // Tests start real processes, on machines that may be small and busy.
     testTimeout: 60_000,
     hookTimeout: 60_000,
-    maxWorkers: 3,
+    maxWorkers: 2,
   },
 })

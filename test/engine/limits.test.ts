@@ -48,11 +48,13 @@ describe('a limit of 10 a minute holds across three processes', () => {
 
 test('a refused call can be repeated with its key after Retry-After', async () => {
   const client = await bank.clientFor({ agent: 'eager' })
-  await setAgentRate(bank.database, 'acme', 'eager', { max: 1, seconds: 2 })
+  await setAgentRate(bank.database, 'acme', 'eager', { max: 1, seconds: 600 })
   await call(client, 'echo')
   const refused = await call(client, 'echo', { 'idempotency-key': 'k' })
   expect(refused.status).toBe(429)
-  await new Promise((resolve) => setTimeout(resolve, refused.headers.get('retry-after') * 1000))
+  await bank.query("update acta.recent_calls set called_at = called_at - $1 * interval '1 s'", [
+    refused.headers.get('retry-after'),
+  ])
   const { status, body } = await call(client, 'echo', { 'idempotency-key': 'k' })
   expect([status, body.replayed]).toEqual([202, undefined])
   expect(await bank.value('select count(*)::integer from acta.recent_calls')).toBe(1)

@@ -109,7 +109,7 @@ describe('G1: an accepted execution reaches exactly one final status', () => {
     await times(20, (n) => bank.submit('nap', { seconds: 30, key: `k${n}` }))
     await eventually(bank.sleepers).toBe(6)
     expect((await bank.run('echo', {})).status).toBe('success')
-    expect((await bank.run('nap-briefly', { seconds: 0.15, key: 'other' })).status).toBe('success')
+    expect((await bank.run('cross', { first: 0, second: 0 })).status).toBe('success')
   })
 
   test('SIGTERM under load leaves nothing running, and answers the waiting requests', async () => {

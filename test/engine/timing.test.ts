@@ -30,11 +30,13 @@ test('higher priority goes first, and never reorders an order key', async () => 
 test('delayed work does not start early, holds up no key meanwhile, and joins its key in the order due', async () => {
   await times(2, () => bank.startWorker())
   const account_id = await bank.account()
-  const [soon, later] = [inMs(1500), inMs(1700)]
+  const [soon, later] = [inMs(3_600_500), inMs(3_600_700)]
   const submit = (note, runAt) =>
     bank.submit('deposit-in-order', { account_id, amount: 1, note }, {}, `?run_at=${runAt}`)
   const ids = [await submit('d', later), await submit('b', soon), await submit('c', soon)]
   await bank.run('deposit-in-order', { account_id, amount: 1, note: 'a' })
+  await bank.query(`update acta.execution_queue
+    set run_at = run_at - interval '1 h', ready_at = ready_at - interval '1 h' where run_at is not null`)
   for (const { started_at, run_at } of await Promise.all(ids.map(bank.outcome))) expect(started_at >= run_at).toBe(true)
   expect(await notes()).toEqual(['a', 'b', 'c', 'd'])
 })
