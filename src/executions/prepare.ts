@@ -63,13 +63,15 @@ export function prepare(action: DeployedAction, body: unknown, actor: Actor, opt
     state_key,
     order_key: order_key ? renderKey(order_key, input, actor) : undefined,
     expected_version: options.expected_version,
-    trace_id: options.traceparent ? traceIdOf(options.traceparent) : undefined,
+    trace_id: options.traceparent ? parseTraceparent(options.traceparent)?.traceId : undefined,
     priority: options.priority,
     run_at: options.run_at,
   }
 }
 
 /** W3C Trace Context says to ignore a header that is not valid. */
-function traceIdOf(traceparent: string): string | undefined {
-  return /^(?!ff)[\da-f]{2}-(?!0{32})([\da-f]{32})-(?!0{16})[\da-f]{16}-[\da-f]{2}(?:-|$)/.exec(traceparent)?.[1]
+export function parseTraceparent(header: string): { traceId: string; spanId: string } | undefined {
+  const [, traceId, spanId] =
+    /^(?!ff)[\da-f]{2}-(?!0{32})([\da-f]{32})-(?!0{16})([\da-f]{16})-[\da-f]{2}(?:-|$)/.exec(header) ?? []
+  return traceId && spanId ? { traceId, spanId } : undefined
 }

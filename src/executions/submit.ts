@@ -1,3 +1,4 @@
+import { type Channel, channel } from 'node:diagnostics_channel'
 import { setImmediate } from 'node:timers/promises'
 import { sql } from 'kysely'
 import { ActaError } from '../base/errors.ts'
@@ -13,6 +14,16 @@ export interface Submitted {
   verdict: Verdict
   retry_after: number | null
 }
+
+export interface Acceptance {
+  execution_id: string
+  /** 32 hex digits. */
+  trace_id: string
+  parent_id: string | undefined
+}
+
+/** Carries an `Acceptance`, in the asynchronous context of the request that asked for it. */
+export const acceptanceChannel: Channel = channel('acta:acceptance')
 
 interface Request {
   json: string
@@ -44,10 +55,15 @@ export class Submitter {
     }
     let json = stringifyJson(execution)
     if (json.length > largeCharacters) json = `${json.slice(0, -1)},"alone":true}`
-    return new Promise((resolve, reject) => {
+    const submitting = new Promise<Submitted>((resolve, reject) => {
       this.#waiting.push({ json, gate, resolve, reject })
       this.#waitingCharacters += json.length
       if (!this.#flushing) void this.#flush()
+    })
+    if (!acceptanceChannel.hasSubscribers) return submitting
+    return submitting.then((submitted) => {
+      if (submitted.verdict === 'accepted') announce(execution, submitted)
+      return submitted
     })
   }
 
@@ -89,16 +105,25 @@ export class Submitter {
 }
 
 /** A batch is not merged with other requests, since it is accepted whole or not at all. */
-export function submitTogether(
+export async function submitTogether(
   database: Database,
   calls: { row: NewExecution; gate: Gate | undefined }[],
   together: 'atomic' | 'saga',
   mayAccept: boolean,
 ): Promise<Submitted[]> {
   const items = stringifyJson(calls.map(({ row }) => row))
-  return database.asEngine(
+  const answers = await database.asEngine(
     sql<Submitted>`select * from acta.submit_together(${items}, ${numberedGates(calls)}, ${together}, ${mayAccept})`,
   )
+  if (mayAccept && answers.every(({ verdict }) => verdict === 'accepted')) {
+    for (const [index, { row }] of calls.entries()) announce(row, answers[index] as Submitted)
+  }
+  return answers
+}
+
+function announce({ trace_id, parent_id }: NewExecution, { execution_id }: Submitted): void {
+  const acceptance: Acceptance = { execution_id, trace_id: (trace_id ?? execution_id).replaceAll('-', ''), parent_id }
+  acceptanceChannel.publish(acceptance)
 }
 
 function numberedGates(requests: { gate: Gate | undefined }[]): string {

@@ -1,5 +1,7 @@
 import { sql } from 'kysely'
 import type { Database } from '../db/database.ts'
+import { isConflict } from '../db/faults.ts'
+import { type GroupRun, groupChannel } from '../record/stats/group-channel.ts'
 import type { Member } from './member.ts'
 
 /** A lock taken before the snapshot. Groups share theirs, until they conflict and take it one at a time. */
@@ -62,16 +64,22 @@ export async function runGroup(
   const rows = `{"${members.map(({ row }) => row).join('","')}"}`
   const ids = `{${members.map(({ execution_id }) => execution_id).join()}}`
   const attempts = `{${members.map((member) => member.attempts).join()}}`
-  const [result] = (await database.asEngine(
-    sql<GroupRow>`select * from acta.run_group(
+  const [result] = (await database
+    .asEngine(
+      sql<GroupRow>`select * from acta.run_group(
       ${members[0]?.worker_id}, ${rows}, ${ids}, ${attempts}, ${limits.budgetMs}, ${limits.lockTimeoutMs})`,
-    {
-      mode: 'serializable',
-      setup: lock ? [`set local lock_timeout = ${waitMs}`, lock] : [],
-      setupMs: waitMs,
-      timeoutMs: limits.timeoutMs,
-    },
-  )) as [GroupRow]
+      {
+        mode: 'serializable',
+        setup: lock ? [`set local lock_timeout = ${waitMs}`, lock] : [],
+        setupMs: waitMs,
+        timeoutMs: limits.timeoutMs,
+      },
+    )
+    .catch((error: unknown) => {
+      groupChannel.publish({ finished: 0, conflicted: isConflict(error) } satisfies GroupRun)
+      throw error
+    })) as [GroupRow]
+  groupChannel.publish({ finished: result.finished, conflicted: false } satisfies GroupRun)
 
   const putBack = new Map(result.leftover)
   const leftover = members.flatMap((member) => {

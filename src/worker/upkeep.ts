@@ -6,6 +6,7 @@ import type { Database } from '../db/database.ts'
 const reapEveryMs = 500
 /** Each finished execution leaves dead index entries for claims to step over, and autovacuum comes once a minute. */
 const vacuumEvery = 20_000
+const churningTables = 'acta.execution_queue, acta.lane_checks, acta.feed_inbox, acta.stats_inbox'
 
 /** The reaper, and the queue's vacuum. Every worker runs both; they skip what another is doing. */
 export class Upkeep {
@@ -45,9 +46,7 @@ export class Upkeep {
     if (this.#finished < vacuumEvery || this.#vacuuming) return
     this.#finished = 0
     this.#vacuuming = this.#database
-      .maintain(
-        'vacuum (skip_locked, index_cleanup on, parallel 0) acta.execution_queue, acta.lane_checks, acta.feed_inbox',
-      )
+      .maintain(`vacuum (skip_locked, index_cleanup on, parallel 0) ${churningTables}`)
       .catch((error: unknown) => this.#faults.report('Could not vacuum the queue', error))
       .finally(() => {
         this.#vacuuming = undefined

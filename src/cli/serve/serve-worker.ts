@@ -28,17 +28,19 @@ export async function runWorker(service: Service, onReady?: () => void): Promise
   const parts: Part[] = [
     new Scheduler(database, listener, faults),
     feedKeeper(database, faults),
-    ...(await Promise.all([outboxWorker, eventsWorker, storageWorker, telemetryWorker].map((part) => part(service)))),
+    ...(await Promise.all([outboxWorker, eventsWorker, storageWorker].map((part) => part(service)))),
   ]
-  const health = await serveHealth(service, worker, parts)
+  const telemetry = await telemetryWorker(service)
+  const health = await serveHealth(service, worker, [...parts, telemetry])
   // Work starts at once, since behind a pooler the listener takes seconds to find that it cannot listen.
-  await Promise.all([listener.start(), worker.start(), startParts(parts)])
+  await Promise.all([listener.start(), worker.start(), startParts([...parts, telemetry])])
   log.info({ url: health?.url }, 'worker ready')
   onReady?.()
 
   await stopRequested
   await Promise.all([stopParts(parts), worker.stop(config.ACTA_SHUTDOWN_SECONDS * 1000)])
-  await health?.app.close()
+  // Last, so that it has the spans of the work that has just ended.
+  await Promise.all([stopParts([telemetry]), health?.app.close()])
 }
 
 async function serveHealth(

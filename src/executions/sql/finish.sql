@@ -15,7 +15,14 @@ begin
   -- From here on, acta.end_run spares this backend.
   v_unused := pg_advisory_xact_lock(hashtext('acta commit'), pg_backend_pid());
   v_unused := acta.require_flush();
-  with logged as (insert into acta.execution_log select * from unnest(p_finished) returning tenant_id, execution_id)
+  with logged as (
+    insert into acta.execution_log select * from unnest(p_finished)
+    returning tenant_id, execution_id, action_id, finished_at, acta.outcome_of(status, error) as outcome,
+      acta.latency_ms(status, created_at, run_at, approval, finished_at) as latency_ms
+  ), counted as (
+    insert into acta.stats_inbox
+    select tenant_id, action_id, outcome, max(finished_at), array_agg(latency_ms) from logged group by 1, 2, 3
+  )
   insert into acta.feed_inbox (kind, tenant_ids, ids)
   select 'outcome', array_agg(tenant_id), array_agg(execution_id) from logged having count(*) > 0
   returning cardinality(ids) into v_logged;

@@ -82,7 +82,12 @@ begin
       expected_version, order_key, priority, run_at, origin, parent_id, alone, reply_to, status, output, error,
       created_at, approval_ms, n)
     where v_verdicts[n] = 'accepted'
-    returning tenant_id, execution_id, lane, blocked, status
+    returning tenant_id, execution_id, lane, blocked, status, action_id, created_at, finished_at, error
+  ), counted as (
+    insert into acta.stats_inbox
+    select tenant_id, action_id, acta.outcome_of(status, error), v_now,
+      array_agg(acta.latency_ms(status, created_at, null, null, finished_at))
+    from accepted where finished_at is not null group by 1, 2, 3
   ), announced as (
     insert into acta.feed_inbox (kind, tenant_ids, ids)
     select case when status = 'awaiting_approval' then 'approval_request' else 'outcome' end, array_agg(tenant_id), array_agg(execution_id)
