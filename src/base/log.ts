@@ -8,6 +8,9 @@ export function createLogger(name: string, level: string): Logger {
 
 const quietMs = 10_000
 
+/** PostgreSQL quotes the value in a data exception, and a trigger or an action can raise any text. */
+const quotingStates = /^(22|P0|AC)[\dA-Z]{3}$/
+
 /** Logs each kind of fault at most once in ten seconds, so that an outage cannot flood the log. */
 export class FaultLog {
   readonly #log: Logger
@@ -28,6 +31,8 @@ export class FaultLog {
     this.#kinds.set(kind, { loggedAt: now, repeats: 0 })
     const { message, code, stack } = error as Error & { code?: unknown }
     const isBug = error instanceof TypeError || error instanceof RangeError
-    this.#log.warn({ cause: message, code, repeats: last?.repeats, stack: isBug ? stack : undefined }, kind)
+    const quotes = error instanceof SyntaxError || quotingStates.test(String(code))
+    const cause = quotes ? 'The message is left out, since it can quote data.' : message
+    this.#log.warn({ cause, code, repeats: last?.repeats, stack: isBug ? stack : undefined }, kind)
   }
 }

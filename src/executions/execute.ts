@@ -6,6 +6,7 @@ import type { Caller } from '../identity/caller.ts'
 import { type Execution, isFinal } from './execution.ts'
 import { type Gate, gateFor, refusalFor, type Sent } from './gate.ts'
 import { look } from './look.ts'
+import { maskExecutionFor } from './mask.ts'
 import { type CallOptions, type NewExecution, prepare } from './prepare.ts'
 import { maySee, readExecution } from './read.ts'
 import { findFirst, mayHideReplay } from './replay.ts'
@@ -89,8 +90,9 @@ export async function submitAndWait(
 /** A derived key can yield another agent's execution. Its details are then not the caller's to see. */
 export async function replay(engine: Engine, caller: Caller, id: string, seconds: number): Promise<Execution> {
   const stored = (await readExecution(engine.database, caller.tenant_id, id)) as Execution
-  const first =
+  const latest =
     stored.status === 'awaiting_approval' ? stored : await awaitFinal(engine, caller.tenant_id, stored, seconds, false)
+  const first = await maskExecutionFor(engine.database, caller, latest)
   if (maySee(caller, first)) return { ...first, replayed: true }
   const error = first.error && {
     code: first.error.code,

@@ -7,6 +7,7 @@ import { type Engine, refuseOverRate } from './execute.ts'
 import { executionSchema } from './execution.ts'
 import { callFields, waitField } from './fields.ts'
 import { gateFor } from './gate.ts'
+import { maskAnswer } from './mask.ts'
 import { prepare } from './prepare.ts'
 import { preview, previewSchema } from './preview.ts'
 import { rollback } from './rollback.ts'
@@ -45,7 +46,7 @@ export function guardrailOperations(engine: Engine): Operation[] {
         query: ['wait'],
         statuses: { 200: 'The approval is recorded. The execution shows how it stands.' },
       },
-      run: (request, caller) => decide(engine, caller, 'approved', request),
+      run: (request, caller) => maskAnswer(engine.database, caller, decide(engine, caller, 'approved', request)),
     }),
     operation({
       name: 'reject_execution',
@@ -55,7 +56,7 @@ export function guardrailOperations(engine: Engine): Operation[] {
       input: z.object({ id: text, note }),
       output: executionSchema,
       http: { method: 'POST', path: '/executions/:id/reject', body: '*', statuses: { 200: 'It is cancelled.' } },
-      run: (request, caller) => decide(engine, caller, 'rejected', request),
+      run: (request, caller) => maskAnswer(engine.database, caller, decide(engine, caller, 'rejected', request)),
     }),
     operation({
       name: 'rollback_execution',
@@ -65,7 +66,7 @@ export function guardrailOperations(engine: Engine): Operation[] {
       input: z.object({ id: text, wait: waitField }),
       output: executionSchema,
       http: { method: 'POST', path: '/executions/:id/rollback', statuses: executionAnswers, answer: answerExecution },
-      run: ({ id, wait }, caller) => rollback(engine, caller, id, wait),
+      run: ({ id, wait }, caller) => maskAnswer(engine.database, caller, rollback(engine, caller, id, wait)),
     }),
   ]
 }

@@ -1,5 +1,7 @@
+import { isDeepStrictEqual } from 'node:util'
 import { type RawBuilder, type SqlBool, sql } from 'kysely'
 import { z } from 'zod'
+import { isRecord } from '../actions/schema/secrets.ts'
 import { invalidInput } from '../base/errors.ts'
 import { instant, type Page, pageSize, text } from '../base/fields.ts'
 import { readJson } from '../base/read-json.ts'
@@ -8,6 +10,7 @@ import { readPage } from '../db/read-page.ts'
 import { executionStatuses } from '../db/tables.ts'
 import { type Caller, hasScope } from '../identity/caller.ts'
 import type { Execution } from './execution.ts'
+import { maskExecutionsFor } from './mask.ts'
 import { withColumns } from './read.ts'
 
 export const executionFilters = z.object({
@@ -60,6 +63,19 @@ function indexedConditions(caller: Caller, filters: Filters): RawBuilder<SqlBool
   ]
 }
 
+/** As `@>` does for jsonb. */
+function contains(whole: unknown, part: unknown): boolean {
+  if (Array.isArray(part)) return Array.isArray(whole) && part.every((item) => whole.some((own) => contains(own, item)))
+  if (!isRecord(part)) return isDeepStrictEqual(whole, part)
+  return isRecord(whole) && Object.entries(part).every(([key, field]) => contains(whole[key], field))
+}
+
+/** A filter must not confirm a guess at what is masked. */
+function stillMatches(shown: Execution, { input, state_key }: Filters): boolean {
+  if (state_key !== undefined && shown.state_key !== state_key) return false
+  return input === undefined || contains(shown.input, JSON.parse(checkedJson(input)))
+}
+
 /** Newest first. A search that runs out of time gives a short or empty page, with a cursor. */
 export async function listExecutions(database: Database, caller: Caller, filters: Filters): Promise<Page<Execution>> {
   const deadline = performance.now() + searchMs
@@ -67,9 +83,11 @@ export async function listExecutions(database: Database, caller: Caller, filters
   let { cursor } = filters
   while (true) {
     const page = await scanOnce(database, caller, { ...filters, cursor, limit: filters.limit - items.length })
-    items.push(...page.items)
+    const shown = await maskExecutionsFor(database, caller, page.items)
+    const kept = shown.filter((item, at) => item === page.items[at] || stillMatches(item, filters))
+    items.push(...kept)
     // A page that ends at its last item is full, by count or by size.
-    const isFull = items.length === filters.limit || page.next_cursor === page.items.at(-1)?.execution_id
+    const isFull = items.length === filters.limit || page.next_cursor === kept.at(-1)?.execution_id
     if (!page.next_cursor || isFull || performance.now() > deadline) return { items, next_cursor: page.next_cursor }
     cursor = page.next_cursor
   }

@@ -1,8 +1,10 @@
+import { isDeepStrictEqual } from 'node:util'
 import { sql } from 'kysely'
 import { Marks } from '../actions/schema/marks.ts'
 import { masked } from '../actions/sensitive.ts'
 import type { Database } from '../db/database.ts'
-import { readSecrets } from './mask.ts'
+import type { StateMask } from '../states/operations.ts'
+import { readSecrets, type Viewer } from './mask.ts'
 
 type Data = Record<string, unknown>
 
@@ -56,4 +58,33 @@ export async function maskStateData(
   const changes = writers.map(({ field, ...writer }) => ({ ...writer, patch: { [field]: state_data[field] } }))
   const shown = await maskPatches(database, tenantId, changes, exceptAgent)
   return { ...state_data, ...Object.fromEntries(shown.flatMap(({ patch }) => Object.entries(patch))) }
+}
+
+/** A hash covers the whole state, so with it a short secret could be found by trying each value. */
+async function hidesHashes(database: Database, viewer: Viewer, stateKey: string): Promise<boolean> {
+  const { actions } = await Marks.read(database)
+  if (actions.length === 0) return false
+  const found = await database.asTenant(
+    viewer.tenant_id,
+    sql`select from acta.state_transitions
+      where state_key = ${stateKey} and action = any (${actions}) and caller_id <> ${viewer.agent_id} limit 1`,
+  )
+  return found.length > 0
+}
+
+export function stateMaskFor(database: Database, viewer: Viewer): StateMask {
+  const { tenant_id, agent_id } = viewer
+  return {
+    async state(state) {
+      const state_data = await maskStateData(database, tenant_id, state, agent_id)
+      const isHidden =
+        !isDeepStrictEqual(state_data, state.state_data) || (await hidesHashes(database, viewer, state.state_key))
+      return { ...state, state_data, state_hash: isHidden ? masked : state.state_hash }
+    },
+    async transitions(stateKey, transitions) {
+      const shown = await maskPatches(database, tenant_id, transitions, agent_id)
+      if (isDeepStrictEqual(shown, transitions) && !(await hidesHashes(database, viewer, stateKey))) return shown
+      return shown.map((item) => ({ ...item, from_hash: item.from_hash && masked, to_hash: masked }))
+    },
+  }
 }

@@ -1,6 +1,7 @@
 import { sql } from 'kysely'
 import { type MarkedCall, Marks } from '../actions/schema/marks.ts'
 import { masked, Secrets } from '../actions/sensitive.ts'
+import { ActaError } from '../base/errors.ts'
 import type { Database } from '../db/database.ts'
 import type { Caller } from '../identity/caller.ts'
 import type { Execution, ExecutionError } from './execution.ts'
@@ -67,6 +68,13 @@ function maskOne<Item extends Execution>(execution: Item, marks: Marks, secrets:
   return shown
 }
 
+/** Every item of a failed atomic batch carries the error of the one that failed. Their ids end in a counter. */
+function culpritOf({ batch_id, error }: Execution): string | undefined {
+  if (!batch_id || error?.item === undefined) return undefined
+  const counter = Number.parseInt(batch_id.slice(-3), 16) + error.item
+  return batch_id.slice(0, -3) + counter.toString(16).padStart(3, '0')
+}
+
 /** Masks the sensitive fields of one tenant's executions, and their copies. Those of `exceptAgent` stay clear. */
 export async function maskExecutions<Item extends Execution>(
   database: Database,
@@ -79,15 +87,18 @@ export async function maskExecutions<Item extends Execution>(
   const marks = await Marks.read(database)
   if (marks.actions.length === 0) return executions
   const caused = others.filter(({ parent_id, origin }) => parent_id && origin !== 'schedule')
-  const inherited = await readSecrets(
-    database,
-    tenantId,
-    caused.map(({ execution_id }) => execution_id),
-  )
+  const sources = [
+    ...caused.map(({ execution_id }) => execution_id),
+    ...others.flatMap((item) => culpritOf(item) ?? []),
+  ]
+  const inherited = await readSecrets(database, tenantId, sources)
   return executions.map((execution) => {
     if (execution.caller_id === exceptAgent) return execution
-    const secrets = inherited.get(execution.execution_id)?.secrets
-    return secrets || marks.has(execution.action) ? maskOne(execution, marks, secrets ?? new Secrets()) : execution
+    const lineage = inherited.get(culpritOf(execution) ?? execution.execution_id)
+    if (!lineage && !marks.has(execution.action)) return execution
+    const secrets = new Secrets()
+    secrets.include(lineage?.secrets)
+    return maskOne(execution, marks, secrets)
   })
 }
 
@@ -102,4 +113,14 @@ export function maskExecutionsFor<Item extends Execution>(
 
 export async function maskExecutionFor(database: Database, viewer: Viewer, execution: Execution): Promise<Execution> {
   return (await maskExecutionsFor(database, viewer, [execution]))[0] as Execution
+}
+
+/** Masks the execution that an operation answers with, or that its refusal carries. */
+export async function maskAnswer(database: Database, viewer: Viewer, answer: Promise<Execution>): Promise<Execution> {
+  const execution = await answer.catch(async (error: unknown) => {
+    if (!(error instanceof ActaError && error.details.execution)) throw error
+    const shown = await maskExecutionFor(database, viewer, error.details.execution as Execution)
+    throw new ActaError(error.code, error.message, { ...error.details, execution: shown })
+  })
+  return maskExecutionFor(database, viewer, execution)
 }

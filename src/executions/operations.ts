@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { pageOf, text } from '../base/fields.ts'
 import { type Operation, operation } from '../identity/operation.ts'
+import { stateReadOperations } from '../states/operations.ts'
 import { answerBatch, answerExecution, executionAnswers } from './answers.ts'
 import { batchItems, batchSchema, executeBatch } from './batch.ts'
 import { cancel, retry } from './control.ts'
@@ -9,6 +10,8 @@ import { executionSchema } from './execution.ts'
 import { callFields, queueingFields, waitField } from './fields.ts'
 import { guardrailOperations } from './guardrail-operations.ts'
 import { executionFilters, listExecutions } from './list.ts'
+import { maskAnswer } from './mask.ts'
+import { stateMaskFor } from './mask-state.ts'
 import { prepare } from './prepare.ts'
 import { findExecution } from './read.ts'
 import { validate, validationSchema } from './validate.ts'
@@ -87,7 +90,7 @@ export function executionOperations(engine: Engine): Operation[] {
         path: '/executions/:id/cancel',
         statuses: { 200: 'It is cancelled, and had no effect.' },
       },
-      run: ({ id }, caller) => cancel(database, caller, id),
+      run: ({ id }, caller) => maskAnswer(database, caller, cancel(database, caller, id)),
     }),
     operation({
       name: 'retry_execution',
@@ -97,7 +100,7 @@ export function executionOperations(engine: Engine): Operation[] {
       input: z.object({ id: text, wait: waitField }),
       output: executionSchema,
       http: { method: 'POST', path: '/executions/:id/retry', statuses: executionAnswers, answer: answerExecution },
-      run: ({ id, wait }, caller) => retry(engine, caller, id, wait),
+      run: ({ id, wait }, caller) => maskAnswer(database, caller, retry(engine, caller, id, wait)),
     }),
     operation({
       name: 'get_execution',
@@ -107,8 +110,10 @@ export function executionOperations(engine: Engine): Operation[] {
       input: z.object({ id: text, wait: waitField }),
       output: executionSchema,
       http: { method: 'GET', path: '/executions/:id' },
-      run: async ({ id, wait = 0 }, caller) =>
-        awaitFinal(engine, caller.tenant_id, await findExecution(database, caller, id), wait, false),
+      run: async ({ id, wait = 0 }, caller) => {
+        const execution = await findExecution(database, caller, id)
+        return maskAnswer(database, caller, awaitFinal(engine, caller.tenant_id, execution, wait, false))
+      },
     }),
     operation({
       name: 'list_executions',
@@ -122,5 +127,6 @@ export function executionOperations(engine: Engine): Operation[] {
       run: (filters, caller) => reads.use(caller.tenant_id, (pool) => listExecutions(pool, caller, filters)),
     }),
     ...guardrailOperations(engine),
+    ...stateReadOperations(database, (caller) => stateMaskFor(database, caller)),
   ]
 }

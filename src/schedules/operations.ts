@@ -1,12 +1,14 @@
 import { z } from 'zod'
 import type { Catalog } from '../actions/catalog.ts'
+import { Marks } from '../actions/schema/marks.ts'
+import { Secrets } from '../actions/sensitive.ts'
 import { ActaError, invalidInput } from '../base/errors.ts'
 import { pageOf, pageSize, text } from '../base/fields.ts'
 import type { Database } from '../db/database.ts'
 import { prepare } from '../executions/prepare.ts'
 import { type Caller, mayCall } from '../identity/caller.ts'
 import { type Operation, operation } from '../identity/operation.ts'
-import { type Definition, definitionSchema, scheduleSchema } from './schedule.ts'
+import { type Definition, definitionSchema, type Schedule, scheduleSchema } from './schedule.ts'
 import { ScheduleStore } from './store.ts'
 
 /** Refuses now what each run would be refused for. The input is stored as sent, so each version adds its own defaults. */
@@ -20,8 +22,23 @@ async function checkCall(catalog: Catalog, { action, input }: Definition, caller
   }
 }
 
+/** A schedule's input is for whichever version is current, so the marks of every version count. */
+async function maskSchedules(database: Database, caller: Caller, schedules: Schedule[]): Promise<Schedule[]> {
+  if (schedules.every(({ agent_id }) => agent_id === caller.agent_id)) return schedules
+  const marks = await Marks.read(database)
+  return schedules.map((schedule) => {
+    if (schedule.agent_id === caller.agent_id) return schedule
+    const secrets = new Secrets()
+    const { input } = marks.mask({ action: schedule.action, action_version: 0, input: schedule.input }, secrets)
+    const error = schedule.error && { ...schedule.error, message: secrets.hide(schedule.error.message) }
+    return { ...schedule, input: secrets.hide(input), name: secrets.hide(schedule.name), error }
+  })
+}
+
 export function scheduleOperations(database: Database, catalog: Catalog): Operation[] {
   const storeFor = (caller: Caller): ScheduleStore => new ScheduleStore(database, caller)
+  const shownTo = async (caller: Caller, schedule: Promise<Schedule>): Promise<Schedule> =>
+    (await maskSchedules(database, caller, [await schedule]))[0] as Schedule
   const onOne = {
     tag: 'Schedules',
     scopes: ['execute'],
@@ -56,7 +73,10 @@ export function scheduleOperations(database: Database, catalog: Catalog): Operat
       input: z.object({ limit: pageSize, cursor: z.guid().optional() }),
       output: pageOf(scheduleSchema),
       http: { method: 'GET', path: '/schedules' },
-      run: ({ limit, cursor }, caller) => storeFor(caller).list(limit, cursor),
+      async run({ limit, cursor }, caller) {
+        const page = await storeFor(caller).list(limit, cursor)
+        return { ...page, items: await maskSchedules(database, caller, page.items) }
+      },
     }),
     operation({
       ...onOne,
@@ -64,7 +84,7 @@ export function scheduleOperations(database: Database, catalog: Catalog): Operat
       summary: 'Read a schedule',
       scopes: ['execute', 'read'],
       http: { method: 'GET', path: '/schedules/:id' },
-      run: ({ id }, caller) => storeFor(caller).get(id),
+      run: ({ id }, caller) => shownTo(caller, storeFor(caller).get(id)),
     }),
     operation({
       ...onOne,
@@ -86,7 +106,7 @@ export function scheduleOperations(database: Database, catalog: Catalog): Operat
       http: { method: 'POST', path: '/schedules/:id/pause' },
       async run({ id }, caller) {
         await storeFor(caller).getToChange(id)
-        return storeFor(caller).pause(id)
+        return shownTo(caller, storeFor(caller).pause(id))
       },
     }),
     operation({
@@ -96,7 +116,7 @@ export function scheduleOperations(database: Database, catalog: Catalog): Operat
       http: { method: 'POST', path: '/schedules/:id/resume' },
       async run({ id }, caller) {
         const schedule = await storeFor(caller).getToChange(id)
-        if (mayCall(caller, schedule.action)) return storeFor(caller).resume(schedule)
+        if (mayCall(caller, schedule.action)) return shownTo(caller, storeFor(caller).resume(schedule))
         throw new ActaError('forbidden', `This key may not call "${schedule.action}".`)
       },
     }),
@@ -108,7 +128,7 @@ export function scheduleOperations(database: Database, catalog: Catalog): Operat
       http: { method: 'DELETE', path: '/schedules/:id' },
       async run({ id }, caller) {
         await storeFor(caller).getToChange(id)
-        return storeFor(caller).delete(id)
+        return shownTo(caller, storeFor(caller).delete(id))
       },
     }),
   ]

@@ -39,6 +39,13 @@ const transitionSchema = z
 const version = sql<number>`version::double precision`.as('version')
 
 type State = z.infer<typeof stateSchema>
+type Transition = z.infer<typeof transitionSchema>
+
+/** Hides from one caller what came from other agents' sensitive fields, which only their executions can tell. */
+export interface StateMask {
+  state(state: State): Promise<State>
+  transitions(stateKey: string, transitions: Transition[]): Promise<Transition[]>
+}
 
 async function readState(database: Database, caller: Caller, stateKey: string): Promise<State> {
   const movedByCaller = ({ exists, selectFrom }: ExpressionBuilder<Tables, 'acta.agent_states'>) =>
@@ -77,7 +84,12 @@ async function readPastState(database: Database, caller: Caller, stateKey: strin
   return state
 }
 
-export function stateOperations(database: Database): Operation[] {
+/** They come with `executionOperations`, which can mask them. */
+export function stateOperations(_database: Database): Operation[] {
+  return []
+}
+
+export function stateReadOperations(database: Database, maskFor: (caller: Caller) => StateMask): Operation[] {
   return [
     operation({
       name: 'get_state',
@@ -88,10 +100,13 @@ export function stateOperations(database: Database): Operation[] {
       input: z.object({ state_key: text, version: z.int().optional().describe('A past version to read.') }),
       output: stateSchema,
       http: { method: 'GET', path: '/states/:state_key' },
-      run: ({ state_key, version }, caller) =>
-        version === undefined
-          ? readState(database, caller, state_key)
-          : readPastState(database, caller, state_key, version),
+      async run({ state_key, version }, caller) {
+        const state =
+          version === undefined
+            ? readState(database, caller, state_key)
+            : readPastState(database, caller, state_key, version)
+        return maskFor(caller).state(await state)
+      },
     }),
     operation({
       name: 'list_transitions',
@@ -114,12 +129,13 @@ export function stateOperations(database: Database): Operation[] {
           .where('state_key', '=', state_key)
           .where('version', '>', String(cursor))
           .orderBy('transition.version')
-        return readPage<z.infer<typeof transitionSchema>>(database, caller.tenant_id, {
+        const page = await readPage<Transition>(database, caller.tenant_id, {
           query,
           limit,
           payloads: ['patch'],
           cursorOf: (item) => String(item.version),
         })
+        return { ...page, items: await maskFor(caller).transitions(state_key, page.items) }
       },
     }),
   ]

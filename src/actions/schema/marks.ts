@@ -2,6 +2,7 @@ import { sql } from 'kysely'
 import type { Database } from '../../db/database.ts'
 import type { ActionVersion } from '../action-version.ts'
 import { hasSensitiveField, maskBySchema, maskObject, type Secrets } from '../sensitive.ts'
+import { isRecord } from './secrets.ts'
 
 type Version = Pick<ActionVersion, 'action_id' | 'name' | 'version' | 'input_schema' | 'output_schema'>
 
@@ -47,6 +48,16 @@ export class Marks {
       output = maskBySchema(output, output_schema, { secrets })
     }
     return { input, output }
+  }
+
+  /** For a call as an agent reports it: of no known version, and perhaps not of the declared shape. */
+  maskLoose(action: string, input: unknown, output: unknown, secrets?: Secrets): { input: unknown; output: unknown } {
+    const shown = { input, output }
+    for (const { input_schema, output_schema } of this.#versions.get(action) ?? []) {
+      shown.input = maskBySchema(shown.input, input_schema, { secrets, strict: !isRecord(input) })
+      shown.output = maskBySchema(shown.output, output_schema, { secrets, strict: typeof output === 'string' })
+    }
+    return shown
   }
 
   #add(version: Version): void {

@@ -42,6 +42,10 @@ export class Secrets {
     }
   }
 
+  include(other: Secrets | undefined): void {
+    if (other) this.add([...other.#texts])
+  }
+
   /** A copy of `value` with each secret masked: as a value, within a text, or within a key. */
   hide<Value>(value: Value): Value {
     return this.isEmpty ? value : (this.#hide(value) as Value)

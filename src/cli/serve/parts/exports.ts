@@ -1,7 +1,8 @@
 import type { Engine } from '../../../executions/execute.ts'
+import { exportOperations } from '../../../record/export/operations.ts'
 import type { Part } from '../part.ts'
 import type { Service } from '../service.ts'
 
-export async function exportsApi(_service: Service, _engine: Engine): Promise<Part> {
-  return {}
+export async function exportsApi({ faults, stopRequested }: Service, { reads }: Engine): Promise<Part> {
+  return { operations: exportOperations(reads, faults, stopRequested) }
 }
