@@ -7,7 +7,8 @@ import { type Engine, refuseOverRate } from './execute.ts'
 import { executionSchema } from './execution.ts'
 import { callFields, waitField } from './fields.ts'
 import { gateFor } from './gate.ts'
-import { maskAnswer } from './mask.ts'
+import { maskAnswer } from './mask-answer.ts'
+import { maskStateChange } from './mask-state.ts'
 import { prepare } from './prepare.ts'
 import { preview, previewSchema } from './preview.ts'
 import { rollback } from './rollback.ts'
@@ -29,7 +30,8 @@ export function guardrailOperations(engine: Engine): Operation[] {
         const row = prepare(action, request.input, caller, request)
         const gate = gateFor(action, row, request, caller)
         if (gate?.rates) await refuseOverRate(engine.database, gate, 'spend_rate')
-        return preview(engine.reads, action, row)
+        const result = await preview(engine.reads, action, row)
+        return { ...result, state: result.state && (await maskStateChange(engine.database, caller, result.state)) }
       },
     }),
     operation({

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import { type RawBuilder, type SqlBool, sql } from 'kysely'
 import { z } from 'zod'
+import { Marks } from '../actions/schema/marks.ts'
 import { isRecord } from '../actions/schema/secrets.ts'
 import { invalidInput } from '../base/errors.ts'
 import { instant, type Page, pageSize, text } from '../base/fields.ts'
@@ -70,7 +71,7 @@ function contains(whole: unknown, part: unknown): boolean {
   return isRecord(whole) && Object.entries(part).every(([key, field]) => contains(whole[key], field))
 }
 
-/** A filter must not confirm a guess at what is masked. */
+/** A filter must not confirm a guess at a masked copy. */
 function stillMatches(shown: Execution, { input, state_key }: Filters): boolean {
   if (state_key !== undefined && shown.state_key !== state_key) return false
   return input === undefined || contains(shown.input, JSON.parse(checkedJson(input)))
@@ -101,7 +102,13 @@ async function scanOnce(database: Database, caller: Caller, filters: Filters): P
     const decidable = sql`approval is not null and coalesce(action = any (${caller.actions}), true)`
     others.push(sql`(caller_id = ${caller.agent_id} or ${decidable})`)
   }
-  if (input) others.push(sql`input @> ${checkedJson(input)}`)
+  if (input) {
+    const json = checkedJson(input)
+    // Left out here, a guess at a sensitive field cannot show in the cursor either.
+    const marked = JSON.stringify((await Marks.read(database)).lastMarking(JSON.parse(json)))
+    const isClear = sql`action_version > coalesce((${marked}::jsonb ->> action)::integer, 0)`
+    others.push(sql`input @> ${json} and (caller_id = ${caller.agent_id} or ${isClear})`)
+  }
 
   let candidates = database.kysely.selectFrom('acta.action_executions').orderBy('execution_id', 'desc')
   if (leading) candidates = candidates.where(leading)

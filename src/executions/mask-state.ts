@@ -60,6 +60,20 @@ export async function maskStateData(
   return { ...state_data, ...Object.fromEntries(shown.flatMap(({ patch }) => Object.entries(patch))) }
 }
 
+/** For a preview. What the caller's own run would change stays clear. */
+export async function maskStateChange<Step extends { state_key: string; before: Data | null; after: Data | null }>(
+  database: Database,
+  { tenant_id, agent_id }: Viewer,
+  change: Step,
+): Promise<Step> {
+  const { state_key, before, after } = change
+  if (!before || !after) return change
+  const latest = { state_key, version: Number.MAX_SAFE_INTEGER, state_data: before }
+  const shown = await maskStateData(database, tenant_id, latest, agent_id)
+  const changed = Object.entries(after).filter(([key, value]) => !isDeepStrictEqual(value, before[key]))
+  return { ...change, before: shown, after: { ...shown, ...Object.fromEntries(changed) } }
+}
+
 /** A hash covers the whole state, so with it a short secret could be found by trying each value. */
 async function hidesHashes(database: Database, viewer: Viewer, stateKey: string): Promise<boolean> {
   const { actions } = await Marks.read(database)

@@ -1,7 +1,6 @@
 import { sql } from 'kysely'
 import { type MarkedCall, Marks } from '../actions/schema/marks.ts'
 import { masked, Secrets } from '../actions/sensitive.ts'
-import { ActaError } from '../base/errors.ts'
 import type { Database } from '../db/database.ts'
 import type { Caller } from '../identity/caller.ts'
 import type { Execution, ExecutionError } from './execution.ts'
@@ -113,14 +112,4 @@ export function maskExecutionsFor<Item extends Execution>(
 
 export async function maskExecutionFor(database: Database, viewer: Viewer, execution: Execution): Promise<Execution> {
   return (await maskExecutionsFor(database, viewer, [execution]))[0] as Execution
-}
-
-/** Masks the execution that an operation answers with, or that its refusal carries. */
-export async function maskAnswer(database: Database, viewer: Viewer, answer: Promise<Execution>): Promise<Execution> {
-  const execution = await answer.catch(async (error: unknown) => {
-    if (!(error instanceof ActaError && error.details.execution)) throw error
-    const shown = await maskExecutionFor(database, viewer, error.details.execution as Execution)
-    throw new ActaError(error.code, error.message, { ...error.details, execution: shown })
-  })
-  return maskExecutionFor(database, viewer, execution)
 }

@@ -10,7 +10,7 @@ import { executionSchema } from './execution.ts'
 import { callFields, queueingFields, waitField } from './fields.ts'
 import { guardrailOperations } from './guardrail-operations.ts'
 import { executionFilters, listExecutions } from './list.ts'
-import { maskAnswer } from './mask.ts'
+import { maskAnswer, maskInputRefusal } from './mask-answer.ts'
 import { stateMaskFor } from './mask-state.ts'
 import { prepare } from './prepare.ts'
 import { findExecution } from './read.ts'
@@ -100,7 +100,10 @@ export function executionOperations(engine: Engine): Operation[] {
       input: z.object({ id: text, wait: waitField }),
       output: executionSchema,
       http: { method: 'POST', path: '/executions/:id/retry', statuses: executionAnswers, answer: answerExecution },
-      run: ({ id, wait }, caller) => maskAnswer(database, caller, retry(engine, caller, id, wait)),
+      run: ({ id, wait }, caller) =>
+        maskAnswer(database, caller, retry(engine, caller, id, wait)).catch(async (error: unknown) => {
+          throw await maskInputRefusal(database, caller, id, error)
+        }),
     }),
     operation({
       name: 'get_execution',

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util'
 import { sql } from 'kysely'
 import type { Database } from '../../db/database.ts'
 import type { ActionVersion } from '../action-version.ts'
@@ -48,6 +49,14 @@ export class Marks {
       output = maskBySchema(output, output_schema, { secrets })
     }
     return { input, output }
+  }
+
+  /** For each action that marks a field of `input`, the last version that does. */
+  lastMarking(input: unknown): Record<string, number> {
+    const marking = [...this.#versions.values()]
+      .flat()
+      .filter(({ input_schema }) => !isDeepStrictEqual(maskBySchema(input, input_schema), input))
+    return Object.fromEntries(marking.map(({ name, version }) => [name, version]))
   }
 
   /** For a call as an agent reports it: of no known version, and perhaps not of the declared shape. */
