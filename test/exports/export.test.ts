@@ -148,8 +148,9 @@ test('an export that does not finish leaves the earlier file, and nothing else',
 
 test('over HTTP it needs the read scope, and ends with a count', async () => {
   expect((await download(await bank.clientFor({ agent: 'plain' }))).status).toBe(403)
-  expect((await download(bank, '?kind=nope')).status).toBe(422)
-  const response = await download(bank, '?kind=execution')
+  const reader = await bank.clientFor({ scopes: ['read'] })
+  expect((await download(reader, '?kind=nope')).status).toBe(422)
+  const response = await download(reader, '?kind=execution')
   expect(response.headers.get('content-type')).toBe('application/x-ndjson')
   const lines = (await response.text()).trimEnd().split('\n')
   expect(lines.map((line) => JSON.parse(line))).toEqual([

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import { sql } from 'kysely'
+import { parseJson, stringifyJson } from '../../base/json.ts'
 import type { Database } from '../../db/database.ts'
 import type { ActionVersion } from '../action-version.ts'
 import { hasSensitiveField, maskBySchema, maskObject, type Secrets } from '../sensitive.ts'
@@ -12,6 +13,16 @@ export interface MarkedCall {
   action_version: number
   input: Record<string, unknown>
   output?: unknown
+}
+
+/** Models give a tool's arguments, and are given its result, as JSON in a string. */
+function fromJsonText(value: unknown): unknown {
+  if (typeof value !== 'string' || !/^\s*[[{]/.test(value)) return value
+  try {
+    return parseJson(value)
+  } catch {
+    return value
+  }
 }
 
 const known = new WeakMap<Database, Marks>()
@@ -61,12 +72,15 @@ export class Marks {
 
   /** For a call as an agent reports it: of no known version, and perhaps not of the declared shape. */
   maskLoose(action: string, input: unknown, output: unknown, secrets?: Secrets): { input: unknown; output: unknown } {
-    const shown = { input, output }
-    for (const { input_schema, output_schema } of this.#versions.get(action) ?? []) {
-      shown.input = maskBySchema(shown.input, input_schema, { secrets, strict: !isRecord(input) })
-      shown.output = maskBySchema(shown.output, output_schema, { secrets, strict: typeof output === 'string' })
+    const maskSide = (given: unknown, side: 'input_schema' | 'output_schema'): unknown => {
+      const value = fromJsonText(given)
+      const strict = typeof value === 'string'
+      const versions = this.#versions.get(action) ?? []
+      const shown = versions.reduce((part, version) => maskBySchema(part, version[side], { secrets, strict }), value)
+      if (value === given) return shown
+      return isDeepStrictEqual(shown, value) ? given : stringifyJson(shown)
     }
-    return shown
+    return { input: maskSide(input, 'input_schema'), output: maskSide(output, 'output_schema') }
   }
 
   #add(version: Version): void {

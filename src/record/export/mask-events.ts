@@ -24,8 +24,7 @@ export async function maskEventGroups(
       const action = [event.action, event.tool].find((name) => name && marks.has(name))
       if (!action) return event
       const { input, output } = marks.maskLoose(action, event.parameters, event.result, secrets)
-      // The hash of a few digits is as good as the digits.
-      return { ...event, parameters: input, result: output, input_hash: null }
+      return { ...event, parameters: input, result: output }
     })
     if (secrets.isEmpty) return shown
     return shown.map((event) => ({
@@ -36,6 +35,8 @@ export async function maskEventGroups(
       parameters: secrets.hide(event.parameters),
       result: secrets.hide(event.result),
       data: secrets.hide(event.data),
+      // The hash of a few digits is as good as the digits.
+      input_hash: null,
     }))
   })
 }
