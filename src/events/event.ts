@@ -5,6 +5,8 @@ export const eventTypes = ['decision', 'message', 'approval', 'audit'] as const
 export const stepTypes = ['plan', 'execute', 'reflect'] as const
 export const messageRoles = ['system', 'user', 'assistant', 'tool'] as const
 
+export const traceIdField: z.ZodString = z.string().regex(/^[\da-f]{32}$/)
+
 export const eventSchema = z
   .object({
     event_id: z.uuid(),

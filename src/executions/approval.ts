@@ -22,7 +22,7 @@ export async function decide(
   const { action } = await findExecution(database, caller, id)
   if (!allowsAction(caller, action)) throw new ActaError('forbidden', `This key may not decide on "${action}".`)
   const [result] = await database.asEngine(sql<{ answer: 'decided' | 'own' | 'not_awaiting' }>`
-    select acta.decide(${caller.tenant_id}, ${id}, ${caller.agent_id}, ${decision}, ${note ?? null}) as answer`)
+    select acta.decide(${caller.tenant_id}, ${id}, ${caller.agent_id}, ${caller.key_id}, ${decision}, ${note ?? null}) as answer`)
   if (result?.answer === 'own') throw new ActaError('forbidden', 'Another agent than the one that asked must decide.')
   const execution = await findExecution(database, caller, id)
   if (result?.answer === 'decided') return awaitFinal(engine, caller.tenant_id, execution, wait, false)

@@ -35,13 +35,7 @@ export async function cancelPendingOfKey(database: Database, tenantId: string, k
 }
 
 /** Runs the same input as the same agent, on the action's current version. An execution has at most one retry. */
-export async function retry(
-  engine: Engine,
-
-  caller: Caller,
-  id: string,
-  wait?: number,
-): Promise<Execution> {
+export async function retry(engine: Engine, caller: Caller, id: string, wait?: number): Promise<Execution> {
   const { database, catalog } = engine
   const failed = await findOwnExecution(database, caller, id)
   // An execution has one retry, so a cancelled retry would otherwise be a dead end.

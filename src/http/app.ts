@@ -4,7 +4,7 @@ import { ActaError } from '../base/errors.ts'
 import type { FaultLog } from '../base/log.ts'
 import { readJson } from '../base/read-json.ts'
 import type { Authenticator } from '../identity/authenticate.ts'
-import type { Operation } from '../identity/operation.ts'
+import type { Auditor, Operation } from '../identity/operation.ts'
 import { sendError } from './answer.ts'
 import { addDocs } from './docs.ts'
 import { addHealthRoutes, type Readiness } from './health.ts'
@@ -15,6 +15,7 @@ export interface AppOptions {
   extensions: ((app: FastifyInstance) => void)[]
   catalog: Catalog
   authenticator: Authenticator
+  auditor: Auditor
   faults: FaultLog
   readiness(): Promise<Readiness>
 }
@@ -25,6 +26,7 @@ export async function buildApp({
   extensions,
   catalog,
   authenticator,
+  auditor,
   faults,
   readiness,
 }: AppOptions): Promise<FastifyInstance> {
@@ -59,11 +61,12 @@ export async function buildApp({
   const onRequest = requireKey(authenticator)
   await addDocs(app, operations, catalog, onRequest)
   addHealthRoutes(app, readiness)
-  for (const operation of operations.filter(({ http }) => !http.upload)) addRoute(app, operation, onRequest)
+  for (const operation of operations.filter(({ http }) => !http.upload)) addRoute(app, operation, onRequest, auditor)
   await app.register(async (uploads) => {
     uploads.removeAllContentTypeParsers()
     uploads.addContentTypeParser('*', (_request, _body, done) => done(null))
-    for (const operation of operations.filter(({ http }) => http.upload)) addRoute(uploads, operation, onRequest)
+    for (const operation of operations.filter(({ http }) => http.upload))
+      addRoute(uploads, operation, onRequest, auditor)
   })
   return app
 }

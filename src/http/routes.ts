@@ -3,7 +3,7 @@ import { invoker } from '../actions/invoke.ts'
 import { ActaError, invalidInput } from '../base/errors.ts'
 import type { Authenticator } from '../identity/authenticate.ts'
 import type { Caller } from '../identity/caller.ts'
-import type { Download, HttpBinding, Operation } from '../identity/operation.ts'
+import type { Auditor, Download, HttpBinding, Operation } from '../identity/operation.ts'
 import { send, sendDownload } from './answer.ts'
 import { routeSchema } from './route-schema.ts'
 
@@ -28,9 +28,14 @@ export function requireKey(authenticator: Authenticator): onRequestHookHandler {
   }
 }
 
-export function addRoute(app: FastifyInstance, operation: Operation, onRequest: onRequestHookHandler): void {
+export function addRoute(
+  app: FastifyInstance,
+  operation: Operation,
+  onRequest: onRequestHookHandler,
+  auditor: Auditor,
+): void {
   const { http } = operation
-  const invoke = invoker(operation)
+  const invoke = invoker(operation, auditor)
   const readInput = inputReader(http)
   app.route({
     method: http.method,

@@ -43,11 +43,24 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   description?: string
   /** Any one of these admits the caller. */
   scopes: readonly Scope[]
+  /** Whether calls leave an audit event. By default those do that steer something: see `auditorFor`. */
+  audit?: boolean
   input: Input
   output: Output
   http: HttpBinding<z.output<Input>, z.output<Output>>
   run(input: z.output<Input>, caller: Caller, upload?: Readable): Promise<z.output<Output>>
 }
+
+/** Records a call that succeeded, or that was refused as `forbidden`. It never throws. */
+export type Audit = (
+  caller: Caller,
+  input: unknown,
+  outcome: 'success' | 'forbidden',
+  output?: unknown,
+) => Promise<void>
+
+/** Gives nothing for an operation that is not audited. */
+export type Auditor = (operation: Operation) => Audit | undefined
 
 /** Infers the types of `run` from the schemas. */
 export function operation<Input extends z.ZodObject, Output extends z.ZodType>(

@@ -4,6 +4,8 @@ import { Catalog } from '../../actions/catalog.ts'
 import { actionOperations } from '../../actions/operations.ts'
 import { openDatabase } from '../../db/database.ts'
 import { SharedPool } from '../../db/shared-pool.ts'
+import { auditorFor } from '../../events/audit.ts'
+import { EventWriter } from '../../events/writer.ts'
 import { executionOperations } from '../../executions/operations.ts'
 import { Submitter } from '../../executions/submit.ts'
 import { Waiters } from '../../executions/wait.ts'
@@ -51,6 +53,7 @@ export async function runApi(service: Service, onReady?: (url: string) => void):
     extensions: parts.flatMap((part) => part.extend ?? []),
     catalog,
     authenticator: new Authenticator(database),
+    auditor: auditorFor(new EventWriter(database), faults),
     faults,
     readiness: async () => ({
       database: await database.asEngine(sql`select`, { timeoutMs: 1000 }).then(

@@ -1,12 +1,12 @@
 -- Numbers what has committed to the inbox, and returns whether more may be left. Callers take turns, so a reader that
 -- has seen a position has seen all before it. Needs READ COMMITTED, to see what the lock's last holder committed.
 create or replace function acta.advance_feed() returns boolean
-language plpgsql set jit = off as $$
+language plpgsql set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
 declare
   v_limit constant integer := 1000;
   v_taken integer;
 begin
-  if not exists (select from acta.feed_inbox) then
+  if (select min(seq) from acta.feed_inbox) is null then
     return false;
   end if;
   perform pg_advisory_xact_lock(hashtext('acta feed'), 0);

@@ -1,0 +1,102 @@
+import { setImmediate } from 'node:timers/promises'
+import { sql } from 'kysely'
+import { Marks } from '../../actions/schema/marks.ts'
+import { Secrets } from '../../actions/schema/secrets.ts'
+import { invalidInput } from '../../base/errors.ts'
+import type { NewEvent } from '../../events/event.ts'
+import { traceIdOf } from '../../events/traceparent.ts'
+import { EventWriter, type Receipt } from '../../events/writer.ts'
+import type { Engine } from '../../executions/execute.ts'
+import type { Execution } from '../../executions/execution.ts'
+import { readSecrets } from '../../executions/mask.ts'
+import { maySee } from '../../executions/read.ts'
+import type { Caller } from '../../identity/caller.ts'
+import type { SentEvent } from './fields.ts'
+import { maskEvent } from './mask.ts'
+
+interface Sending {
+  idempotency_key?: string
+  traceparent?: string
+}
+
+function faultIn(event: SentEvent, linked: Execution | undefined): [field: string, message: string] | undefined {
+  if (Object.keys(event).length === 0) return ['', 'The event is empty.']
+  if (event.type === 'message' && !event.role) return ['role', 'A message needs a role.']
+  if (event.type !== 'message' && event.role) return ['role', 'Only an event of the type message has a role.']
+  if (event.execution_id && !linked) return ['execution_id', 'There is no such execution that this key may see.']
+  return undefined
+}
+
+/** Records the decisions and messages of agents that run elsewhere. */
+export class Recorder {
+  readonly #engine: Engine
+  readonly #writer: EventWriter
+  #nextMarks: Promise<Marks> | undefined
+
+  constructor(engine: Engine) {
+    this.#engine = engine
+    this.#writer = new EventWriter(engine.database)
+  }
+
+  /** `pathOf` gives an item's place in the request, for errors. */
+  async record(
+    caller: Caller,
+    items: SentEvent[],
+    sending: Sending,
+    pathOf: (index: number) => string,
+  ): Promise<Receipt[]> {
+    const { tenant_id, agent_id, key_id } = caller
+    const { database, catalog } = this.#engine
+    const ids = items.flatMap(({ execution_id }) => execution_id?.toLowerCase() ?? [])
+    const executions = await this.#readLinked(caller, ids)
+    const marks = items.some(({ tool, execution_id }) => tool ?? execution_id) ? await this.#readMarks() : undefined
+    const lineages = marks?.actions.length ? await readSecrets(database, tenant_id, ids) : undefined
+    const actions = catalog.callableBy({ ...caller, scopes: ['execute'], actions: null })
+
+    const events = items.map((item, index) => {
+      const id = item.execution_id?.toLowerCase() ?? ''
+      const linked = executions.get(id)
+      const [field, message] = faultIn(item, linked) ?? []
+      if (message) throw invalidInput([{ path: [pathOf(index), field].filter(Boolean).join('.'), message }])
+      const action = actions.find(({ name }) => name === item.tool)
+      const event: NewEvent = {
+        ...item,
+        tenant_id,
+        agent_id,
+        key_id,
+        type: item.type ?? 'decision',
+        trace_id: item.trace_id ?? traceIdOf(sending.traceparent ?? '') ?? linked?.trace_id,
+        action: linked?.action ?? action?.name,
+        tokens: item.tokens ?? sumOfTokens(item),
+        // No header can hold a line break. The count lets a repeat with more or fewer items be told apart.
+        ...(sending.idempotency_key && { idempotency_key: `${sending.idempotency_key}\n${index}`, of: items.length }),
+      }
+      return marks ? maskEvent(event, marks, action?.version ?? 0, lineages?.get(id)?.secrets ?? new Secrets()) : event
+    })
+    return this.#writer.append(events)
+  }
+
+  async #readLinked(caller: Caller, ids: string[]): Promise<Map<string, Execution>> {
+    if (ids.length === 0) return new Map()
+    const found = await this.#engine.database.asTenant(
+      caller.tenant_id,
+      sql<Execution>`
+        select execution_id, action, caller_id, approval, replace(trace_id::text, '-', '') as trace_id
+        from acta.action_executions where execution_id = any (${ids})`,
+    )
+    return new Map(found.filter((linked) => maySee(caller, linked)).map((linked) => [linked.execution_id, linked]))
+  }
+
+  /** Concurrent calls share a read, which begins after the last of them. */
+  #readMarks(): Promise<Marks> {
+    this.#nextMarks ??= setImmediate().then(() => {
+      this.#nextMarks = undefined
+      return Marks.read(this.#engine.database)
+    })
+    return this.#nextMarks
+  }
+}
+
+function sumOfTokens({ input_tokens, output_tokens }: SentEvent): number | undefined {
+  return (input_tokens ?? output_tokens) === undefined ? undefined : (input_tokens ?? 0) + (output_tokens ?? 0)
+}
