@@ -1,5 +1,98 @@
+import { pipeline } from 'node:stream/promises'
 import { Command } from 'commander'
+import { UserError } from '../base/user-error.ts'
+import type { StoredBlob } from '../blobs/blob.ts'
+import { findBlob, listBlobs, readBlob } from '../blobs/read.ts'
+import { deleteBlob } from '../blobs/remove.ts'
+import { openStorage, type Storage } from '../blobs/storage.ts'
+import { requireTenant } from '../identity/tenants.ts'
+import { runPass } from '../record/retention/pass.ts'
+import { endRetention, listRetention, setRetention } from '../record/retention/policy.ts'
+import { readConfig } from './config.ts'
+import { withDatabase } from './connect.ts'
+import { printRows } from './print.ts'
+import { s3Settings } from './settings/storage.ts'
+import { wholeNumber } from './settings/whole-number.ts'
+
+interface Options {
+  tenant: string
+  days?: string
+  json?: boolean
+}
+
+function withStorage<Result>(tenant: string, use: (storage: Storage) => Promise<Result>): Promise<Result> {
+  return withDatabase(async (database) => {
+    await requireTenant(database, tenant)
+    return use(await openStorage(database, s3Settings(readConfig())))
+  })
+}
+
+async function findArchive(storage: Storage, tenant: string, id: string): Promise<StoredBlob> {
+  const blob = await findBlob(storage, tenant, id)
+  if (blob?.kind === 'archive') return blob
+  throw new UserError(`Tenant "${tenant}" has no archive "${id}". See \`acta retention archives\`.`)
+}
+
+async function set({ tenant, days: text }: Options): Promise<void> {
+  const { data: days, error } = wholeNumber(1, 36_500).safeParse(text)
+  if (error) throw new UserError(`--days ${error.issues[0]?.message}`)
+  await withDatabase((database) => setRetention(database, tenant, days))
+  console.log(`Workers now archive and delete what ${tenant} finished over ${days} day${days === 1 ? '' : 's'} ago.`)
+}
+
+async function off({ tenant }: Options): Promise<void> {
+  await withDatabase((database) => endRetention(database, tenant))
+  console.log(`Retention is off for ${tenant}. Its archives stay.`)
+}
+
+async function run({ tenant, json }: Options): Promise<void> {
+  const onWait = (): void => console.error('Waiting for another process that is working on this tenant.')
+  printRows([await withStorage(tenant, (storage) => runPass(storage, tenant, onWait))], json)
+}
+
+async function archives({ tenant, json }: Options): Promise<void> {
+  const { items } = await withStorage(tenant, (storage) => listBlobs(storage, tenant, { kind: 'archive', limit: 1e9 }))
+  printRows(
+    items.toReversed().map(({ kind: _kind, agent_id: _agent, media_type: _type, ...shown }) => shown),
+    json,
+  )
+}
+
+function fetchArchives(ids: string[], { tenant }: Options): Promise<void> {
+  return withStorage(tenant, async (storage) => {
+    const blobs = await Promise.all(ids.map((id) => findArchive(storage, tenant, id)))
+    await pipeline(async function* () {
+      for (const blob of blobs) yield* await readBlob(storage, tenant, blob)
+    }, process.stdout).catch((error: NodeJS.ErrnoException) => {
+      // A reader such as `head` has had enough.
+      if (error.code !== 'EPIPE') throw error
+    })
+  })
+}
+
+async function discard(id: string, { tenant }: Options): Promise<void> {
+  await withStorage(tenant, async (storage) =>
+    deleteBlob(storage, tenant, (await findArchive(storage, tenant, id)).blob_id),
+  )
+  console.log('The archive is deleted.')
+}
 
 export function retentionCommand(): Command {
-  return new Command('retention').description('archive and delete old records')
+  const retention = new Command('retention').description('archive and delete old records')
+  const onTenant = (name: string, description: string): Command =>
+    retention.command(name).description(description).requiredOption('--tenant <name>', 'the tenant')
+  onTenant('set', 'turn retention on, or change it')
+    .requiredOption('--days <count>', 'for how long finished records stay')
+    .action(set)
+  onTenant('off', 'keep everything from now on').action(off)
+  retention
+    .command('list')
+    .description('list the tenants that have retention, and how it is going')
+    .option('--json', 'print JSON')
+    .action(async ({ json }: Options) => printRows(await withDatabase(listRetention), json))
+  onTenant('run', 'archive and delete now, and print how many records went').option('--json', 'print JSON').action(run)
+  onTenant('archives', 'list archives, oldest first').option('--json', 'print JSON').action(archives)
+  onTenant('fetch <ids...>', 'write archives to standard output').action(fetchArchives)
+  onTenant('discard <id>', 'delete an archive for good').action(discard)
+  return retention
 }

@@ -5,8 +5,10 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { request } from 'node:http'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { text } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { S3 } from '@aws-sdk/client-s3'
+import { listBlobs, readBlob } from '../../src/blobs/read.ts'
 import { freePort } from '../../src/db/cluster/free-port.ts'
 
 export const sha256 = (bytes) => createHash('sha256').update(bytes).digest('hex')
@@ -82,4 +84,29 @@ export async function startSeaweed() {
     ACTA_S3_SECRET_ACCESS_KEY: credentials.secretAccessKey,
   }
   return { client, env, stop }
+}
+
+/** A UUIDv7 of `days` ago, as SQL. */
+export const oldId = (days) => `(acta.new_execution_ids(clock_timestamp() - interval '${days} days', 1))[1]`
+
+/** Adds successes that finished 40 days ago, each with a key. */
+export const addOldExecutions = (bank, tenant, count) =>
+  bank.query(
+    `with logged as (
+      insert into acta.execution_log (
+        tenant_id, execution_id, trace_id, created_at, finished_at, seq, action_id, action_version, attempts, caller_id,
+        action, status, input)
+      select $1, id, id, at, at, n, 1, 1, 1, 'teller', 'deposit', 'success', jsonb_build_object('n', n)
+      from generate_series(1, $2::integer) n, lateral (select now() - interval '40 days' + n * interval '1 ms') times (at),
+        unnest(acta.new_execution_ids(at, 1)) id
+      returning execution_id)
+    insert into acta.idempotency_keys select $1, sha256(uuid_send(execution_id)), '', '', execution_id from logged`,
+    [tenant, count],
+  )
+
+/** Every line of a tenant's archives, as text. */
+export async function archivedLines(storage, tenant) {
+  const { items } = await listBlobs(storage, tenant, { kind: 'archive', limit: 1000 })
+  const texts = await Promise.all(items.toReversed().map(async (blob) => text(await readBlob(storage, tenant, blob))))
+  return texts.join('').split('\n').slice(0, -1)
 }

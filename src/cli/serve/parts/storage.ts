@@ -2,8 +2,9 @@ import { blobOperations } from '../../../blobs/operations.ts'
 import { blobSweeper } from '../../../blobs/remove.ts'
 import { openStorage } from '../../../blobs/storage.ts'
 import type { Engine } from '../../../executions/execute.ts'
+import { retentionKeeper } from '../../../record/retention/pass.ts'
 import { s3Settings } from '../../settings/storage.ts'
-import type { Part } from '../part.ts'
+import { type Part, startParts, stopParts } from '../part.ts'
 import type { Service } from '../service.ts'
 
 export async function storageApi({ config, database, faults }: Service, _engine: Engine): Promise<Part> {
@@ -12,5 +13,7 @@ export async function storageApi({ config, database, faults }: Service, _engine:
 }
 
 export async function storageWorker({ config, database, faults }: Service): Promise<Part> {
-  return blobSweeper(await openStorage(database, s3Settings(config)), faults)
+  const storage = await openStorage(database, s3Settings(config))
+  const loops = [blobSweeper(storage, faults), retentionKeeper(storage, faults)]
+  return { start: () => startParts(loops), stop: () => stopParts(loops) }
 }

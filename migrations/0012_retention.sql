@@ -1,0 +1,20 @@
+-- A tenant with no row keeps everything.
+create table acta.retention (
+  tenant_id text collate "C" primary key references acta.tenants,
+  days integer not null check (days > 0),
+  place jsonb, -- how far the present pass has come; null between passes
+  due_at timestamptz not null default now(),
+  -- The lease only saves work. Two processes at once would archive a record twice, and lose nothing.
+  lease uuid,
+  leased_until timestamptz not null default '-infinity',
+  passed_at timestamptz, -- when the last pass ended
+  error text -- why the last step failed
+);
+
+alter table acta.retention enable row level security;
+create policy engine on acta.retention to :"engine_role" using (true);
+grant select, update on acta.retention to :"engine_role";
+grant delete on acta.execution_log to :"engine_role";
+
+-- Only calls that have a key pay for it, and their ids ascend, so each adds to the last page of its tenant.
+create index idempotency_keys_execution on acta.idempotency_keys (tenant_id, execution_id);

@@ -1,0 +1,54 @@
+-- Which of these executions may go. An atomic batch or a saga goes whole, with its first execution, since a repeat of
+-- its request must find all of it or none.
+create or replace function acta.expired_executions(p_tenant_id text, p_ids uuid[]) returns setof uuid
+language plpgsql stable set plan_cache_mode = force_custom_plan set enable_seqscan = off set jit = off as $$
+declare
+  v_cutoff constant timestamptz := acta.retention_cutoff(p_tenant_id);
+begin
+  -- Each `offset 0` makes its subquery one look-up for each row, whatever the statistics say.
+  return query
+  with firsts as (
+    -- The ids of a batch or a saga differ only in their counter.
+    select id as first_id, case when together_id = id then (left(id::text, -3) || 'fff')::uuid else id end as last_id
+    from unnest(p_ids) id, lateral (
+      select case when undoes is null then coalesce(batch_id, saga_id) end as together_id from acta.execution_log
+      where tenant_id = p_tenant_id and execution_id = id offset 0) log
+    where coalesce(together_id, id) = id
+  ), members as materialized (
+    select first_id, e.execution_id, e.saga_id is not null and e.status <> 'success' as fails_saga,
+      rollback.status <> 'success' as not_undone,
+      (e.finished_at < v_cutoff) is not true
+        or rollback.status is not null and (rollback.finished_at < v_cutoff) is not true
+        -- Its key is what stops its parent from being rolled back or retried a second time.
+        or e.origin in ('rollback', 'retry') is true and exists (
+          select from acta.execution_log where tenant_id = p_tenant_id and execution_id = e.parent_id offset 0)
+        or exists (
+          select from (select status from acta.outbox where tenant_id = p_tenant_id and execution_id = e.execution_id offset 0) sent
+          where status in ('pending', 'dead')) as is_kept
+    from firsts
+    cross join lateral (
+      select execution_id, status, finished_at, origin, parent_id, saga_id from acta.action_executions
+      where tenant_id = p_tenant_id and execution_id between first_id and last_id offset 0) e
+    left join lateral (
+      select status, finished_at from acta.action_executions
+      where tenant_id = p_tenant_id and execution_id = (
+        select execution_id from acta.idempotency_keys
+        where tenant_id = p_tenant_id and key_hash = acta.rollback_key(e.execution_id))
+      offset 0) rollback on true
+  ), needed (execution_id) as (
+    select * from acta.unread_ids(p_tenant_id)
+    union all
+    -- A follow-up takes its key and claims from its parent when it is checked.
+    select parent_id from (select tenant_id, parent_id from acta.execution_queue where unchecked offset 0) follow_ups
+    where tenant_id = p_tenant_id
+    union all
+    select saga_id from acta.saga_checks where tenant_id = p_tenant_id
+  )
+  select unnest(array_agg(execution_id)) from (
+    select *, execution_id = any (array(select execution_id from members intersect select * from needed)) as is_needed
+    from members) judged
+  group by first_id
+  -- A failed saga whose rollback did not succeed waits for a person.
+  having not bool_or(is_kept or is_needed) and (bool_or(fails_saga) and bool_or(not_undone)) is not true;
+end
+$$;

@@ -1,0 +1,47 @@
+import { sql } from 'kysely'
+import { stringifyJson } from '../../base/json.ts'
+import type { Database } from '../../db/database.ts'
+import type { Place } from './place.ts'
+
+/** The right to work on one tenant's pass. */
+export interface Turn {
+  tenant_id: string
+  lease: string
+  place: Place | null
+}
+
+const leaseEnd = sql`now() + interval '2 minutes'`
+
+/** Takes the tenant that has been due for longest, or the named one whether due or not. */
+export async function takeTurn(database: Database, tenantId?: string): Promise<Turn | undefined> {
+  const [turn] = await database.asEngine(sql<Turn>`
+    update acta.retention set lease = gen_random_uuid(), leased_until = ${leaseEnd}
+    where tenant_id = (
+      select tenant_id from acta.retention
+      where ${tenantId === undefined ? sql`due_at <= now()` : sql`tenant_id = ${tenantId}`}
+        and (lease is null or leased_until <= now())
+      order by due_at limit 1 for no key update skip locked)
+    returning tenant_id, lease, place`)
+  return turn
+}
+
+/** A null place ends the pass. Returns false if the turn was lost, or retention is now off. */
+export async function savePlace(
+  database: Database,
+  turn: Turn,
+  place: Place | null,
+  keepTurn: boolean,
+): Promise<boolean> {
+  const saved = await database.asEngine(sql`
+    update acta.retention set place = ${place && stringifyJson(place)}, error = null,
+      lease = ${keepTurn ? turn.lease : null}, leased_until = ${leaseEnd},
+      ${place ? sql`due_at = now()` : sql`due_at = now() + interval '1 hour', passed_at = now()`}
+    where tenant_id = ${turn.tenant_id} and lease = ${turn.lease} returning acta.require_flush()`)
+  return saved.length > 0
+}
+
+export async function saveFailure(database: Database, turn: Turn, error: Error): Promise<void> {
+  await database.asEngine(sql`
+    update acta.retention set error = ${error.message || error.name}, lease = null, due_at = now() + interval '1 minute'
+    where tenant_id = ${turn.tenant_id} and lease = ${turn.lease}`)
+}
