@@ -28,8 +28,6 @@ create table acta.blob_chunks (
   primary key (tenant_id, blob_id, n),
   foreign key (tenant_id, blob_id) references acta.blobs on delete cascade
 );
--- Most large files are compressed already, and trying again would slow every write.
-alter table acta.blob_chunks alter data set storage external;
 
 alter table acta.blobs enable row level security;
 alter table acta.blob_chunks enable row level security;

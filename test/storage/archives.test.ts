@@ -14,7 +14,7 @@ beforeAll(async () => {
 afterAll(() => bank.close())
 
 const logged = (tenant) => bank.value('select count(*)::integer from acta.execution_log where tenant_id = $1', [tenant])
-const archived = async (tenant) => (await archivedLines(storage, tenant)).map((line) => JSON.parse(line).row.input.n)
+const archived = async (tenant) => (await archivedLines(storage, tenant)).map((line) => JSON.parse(line).input.n)
 const upTo = (count) => Array.from({ length: count }, (_, index) => index + 1)
 const retention = (...args) => bank.acta('retention', ...args)
 async function fill(tenant, count) {
@@ -41,7 +41,7 @@ test('the commands, from off to a discarded archive', async () => {
 
   const [{ blob_id }] = JSON.parse((await retention('archives', ...acme, '--json')).lines[0]).items
   const { lines } = await retention('fetch', ...acme, blob_id)
-  expect(lines.map((line) => JSON.parse(line).row.input)).toEqual([{ n: 1 }, { n: 3 }])
+  expect(lines.map((line) => JSON.parse(line).input)).toEqual([{ n: 1 }, { n: 3 }])
   await retention('discard', ...acme, blob_id)
   await retention('off', ...acme)
   expect([await archived('acme'), (await retention('list')).lines]).toEqual([[], ['None.']])

@@ -56,19 +56,16 @@ test('an archive restores every column, states still verify, and the key is free
   const first = await t.run('count', { counter: 'c', by: 2 }, header)
   await t.run('deposit', { ...t.payment(1), note: 'a\n"é\u2028' })
   await bank.query(`update acta.execution_log set output = '[12345678901234567890.10, null]' where tenant_id = 'whole'`)
+  const shown = (await t.get(`/executions/${first.execution_id}`)).body
   const before = await bank.query(
     `select log::text as row from acta.execution_log log where tenant_id = 'whole' order by 1`,
   )
 
   expect(await t.pass()).toMatchObject({ executions: 2 })
   const lines = await archivedLines(storage, 'whole')
-  const restore = `select jsonb_populate_record(null::acta.execution_log, line -> 'row')::text as row from unnest($1::jsonb[]) line order by 1`
+  const restore = `select jsonb_populate_record(null::acta.execution_log, line || '{"origin": null, "attempt_errors": null}')::text as row from unnest($1::jsonb[]) line order by 1`
   expect(await bank.query(restore, [lines])).toEqual(before)
-  expect(JSON.parse(lines[0])).toMatchObject({
-    schema_version: 1,
-    record: 'execution',
-    row: { idempotency_keys: [{}] },
-  })
+  expect(JSON.parse(lines[0])).toMatchObject({ schema_version: 1, kind: 'execution', ...shown, idempotency_keys: [{}] })
   expect((await t.get(`/executions/${first.execution_id}`)).status).toBe(404)
   expect(await t.danglingKeys()).toEqual([])
 

@@ -35,7 +35,9 @@ export async function archive(
   async function* content(): AsyncGenerator<Buffer> {
     for (let pages = 1, size = 0; ; pages++) {
       for await (const rows of readRows(database, tenant_id, kind, page.expired)) {
-        const lines = rows.map(({ line }) => `{"schema_version":${schemaVersion},"record":"${kind}","row":${line}}\n`)
+        const lines = rows.map(
+          ({ line }) => `{"schema_version": ${schemaVersion}, "kind": "${kind}", ${line.slice(1)}\n`,
+        )
         const bytes = Buffer.from(lines.join(''))
         ids.push(...rows.map(({ id }) => id))
         size += bytes.length

@@ -1,4 +1,5 @@
--- Whole rows as JSON, so that a column added later is archived too. In the order of p_ids, up to about 8 MB.
+-- Whole rows as JSON, so that a column added later is archived too. A field that exports have is written as they write
+-- it. In the order of p_ids, up to about 8 MB.
 create or replace function acta.archive_lines(p_tenant_id text, p_kind text, p_ids uuid[]) returns table (id uuid, line text)
 language plpgsql stable
 set plan_cache_mode = force_custom_plan set enable_seqscan = off set jit = off
@@ -10,17 +11,29 @@ declare
 begin
   case p_kind
   when 'execution' then
-    open v_rows no scroll for select wanted, row_to_json(whole) from unnest(p_ids) wanted, lateral (
-      select *, array(
+    open v_rows no scroll for
+    select wanted, to_jsonb(whole) || jsonb_build_object(
+      'trace_id', replace(trace_id::text, '-', ''), 'created_at', acta.iso_time(created_at),
+      'run_at', acta.iso_time(run_at), 'started_at', acta.iso_time(started_at), 'finished_at', acta.iso_time(finished_at),
+      'origin', coalesce(origin, 'api'), 'attempt_errors', coalesce(attempt_errors, '[]'),
+      'idempotency_keys', array(
         select jsonb_build_object('key_hash', key_hash, 'sent_hash', sent_hash, 'input_hash', input_hash)
-        from acta.idempotency_keys where tenant_id = p_tenant_id and execution_id = wanted) as idempotency_keys
-      from acta.execution_log where tenant_id = p_tenant_id and execution_id = wanted offset 0) whole;
+        from acta.idempotency_keys where tenant_id = p_tenant_id and execution_id = wanted))
+    from unnest(p_ids) wanted,
+      lateral (select * from acta.execution_log where tenant_id = p_tenant_id and execution_id = wanted offset 0) whole;
   when 'event' then
-    open v_rows no scroll for select wanted, row_to_json(whole) from unnest(p_ids) wanted, lateral (
-      select * from acta.events where tenant_id = p_tenant_id and event_id = wanted offset 0) whole;
+    open v_rows no scroll for
+    select wanted, to_jsonb(whole) || jsonb_build_object(
+      'trace_id', replace(trace_id::text, '-', ''), 'created_at', acta.iso_time(created_at))
+    from unnest(p_ids) wanted,
+      lateral (select * from acta.events where tenant_id = p_tenant_id and event_id = wanted offset 0) whole;
   when 'message' then
-    open v_rows no scroll for select wanted, row_to_json(whole) from unnest(p_ids) wanted, lateral (
-      select * from acta.outbox where tenant_id = p_tenant_id and message_id = wanted offset 0) whole;
+    open v_rows no scroll for
+    select wanted, to_jsonb(whole) || jsonb_build_object(
+      'trace_id', replace(trace_id::text, '-', ''), 'created_at', acta.iso_time(created_at),
+      'finished_at', acta.iso_time(finished_at))
+    from unnest(p_ids) wanted,
+      lateral (select * from acta.outbox where tenant_id = p_tenant_id and message_id = wanted offset 0) whole;
   end case;
   while v_bytes < 8000000 loop
     fetch v_rows into id, line;
