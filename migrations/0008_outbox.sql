@@ -2,6 +2,7 @@
 create table acta.destinations (
   name text collate "C" primary key,
   url text not null,
+  headers jsonb not null default '{}',
   secret text not null,
   old_secret text, -- signs too, until the time below, so that a receiver can change over
   old_secret_expires_at timestamptz,

@@ -4,7 +4,7 @@ import type { JsonSchema } from '../base/json.ts'
 export const executionStatuses = ['awaiting_approval', 'pending', 'running', 'success', 'failed', 'cancelled'] as const
 export type ExecutionStatus = (typeof executionStatuses)[number]
 
-export const executionOrigins = ['api', 'retry', 'rollback', 'chain', 'sql', 'schedule'] as const
+export const executionOrigins = ['api', 'retry', 'rollback', 'chain', 'sql', 'schedule', 'outbox'] as const
 
 /** The columns that TypeScript reads or writes. `migrations/` has them all. */
 export interface Tables {

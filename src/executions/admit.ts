@@ -7,6 +7,7 @@ import type { Database } from '../db/database.ts'
 import { isUnavailable } from '../db/faults.ts'
 import type { Rate } from '../identity/caller.ts'
 import { gateFor, idempotencyKeys, refusalFor } from './gate.ts'
+import { keepDeclared } from './keep-declared.ts'
 import { readField } from './keys.ts'
 import { type NewExecution, prepare } from './prepare.ts'
 
@@ -22,6 +23,7 @@ interface Unchecked {
   trace_id: string
   depth: number
   is_limited: boolean
+  origin: string
   rate_limit: Rate | null
   backlog_limit: number | null
 }
@@ -38,7 +40,7 @@ const refusals = Object.fromEntries(
   }),
 )
 
-/** Does for calls from SQL, chains and schedules what the API does for a request, before they can be claimed. */
+/** Does for calls from SQL, chains, the outbox and schedules what the API does for a request, before they can be claimed. */
 export class Admitter {
   readonly #database: Database
   readonly #versions: LRUCache<number, DeployedAction>
@@ -95,8 +97,9 @@ function check(row: Unchecked, action: DeployedAction | undefined): object {
     }
   }
   try {
+    const given = readJson(Buffer.from(row.input))
     const sent = {
-      input: readJson(Buffer.from(row.input)) as object,
+      input: (row.origin === 'outbox' ? keepDeclared(given, action.input_schema) : given) as object,
       idempotency_key: row.idempotency_key ?? undefined,
     }
     const prepared = prepareFromSql(action, sent.input, row)

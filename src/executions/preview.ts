@@ -6,11 +6,19 @@ import { look } from './look.ts'
 import type { NewExecution } from './prepare.ts'
 import { describeCheck, validate, validationSchema } from './validate.ts'
 
-const messageSchema = z.object({
+const followUpSchema = z.object({
   kind: z.literal('follow_up'),
   action: z.string(),
   input: jsonObject,
   run_at: timestamp.nullable(),
+})
+
+const messageSchema = z.object({
+  kind: z.literal('message'),
+  destination: z.string(),
+  payload: z.unknown(),
+  on_reply: z.string().nullable(),
+  on_failure: z.string().nullable(),
 })
 
 export const previewSchema = validationSchema
@@ -18,7 +26,7 @@ export const previewSchema = validationSchema
     output: z.unknown(),
     steps: z.array(z.object({ rows: z.int() })).describe('The rows that each step of the effect read or wrote.'),
     state: z.object({ state_key: z.string(), before: jsonObject.nullable(), after: jsonObject.nullable() }).nullable(),
-    messages: z.array(messageSchema).describe('What it would send on.'),
+    messages: z.array(z.discriminatedUnion('kind', [followUpSchema, messageSchema])).describe('What it would send on.'),
   })
   .meta({ id: 'Preview' })
 

@@ -6,6 +6,7 @@ declare module '../db/tables.ts' {
     'acta.destinations': {
       name: string
       url: string
+      headers: Generated<Record<string, string>>
       secret: string
       old_secret: string | null
       old_secret_expires_at: Date | null

@@ -7,6 +7,7 @@ import { openDatabase } from '../db/database.ts'
 import { migrate } from '../db/migrate.ts'
 import { createKey, type NewKey } from '../identity/keys.ts'
 import { createTenant } from '../identity/tenants.ts'
+import { createDestination, type DestinationSettings } from '../outbox/destinations.ts'
 import { createClient, type TestClient } from './client.ts'
 import { startServers } from './servers.ts'
 import { createThrowAwayDatabase, type OnClose } from './throw-away-database.ts'
@@ -29,6 +30,8 @@ export interface TestActa extends TestClient {
   query<Row = Record<string, unknown>>(text: string, values?: unknown[]): Promise<Row[]>
   /** A client with another key. Its scope is `execute` unless given. */
   as(caller: Partial<NewKey>): Promise<TestClient>
+  /** Creates a destination, such as a receiver of the test's own, and gives its signing secret. */
+  destination(name: string, settings: DestinationSettings & { url: string }): Promise<string>
   /** Stops everything, and drops the database and its roles. */
   close(): Promise<void>
 }
@@ -68,5 +71,6 @@ async function start(dir: string, options: TestOptions, onClose: OnClose): Promi
   async function query<Row>(text: string, values: unknown[] = []): Promise<Row[]> {
     return (await database.kysely.executeQuery<Row>(CompiledQuery.raw(text, values))).rows
   }
-  return { ...(await as({ scopes: ['admin'] })), url, databaseUrl, as, query }
+  const destination: TestActa['destination'] = (name, settings) => createDestination(database, name, settings)
+  return { ...(await as({ scopes: ['admin'] })), url, databaseUrl, as, query, destination }
 }

@@ -4,6 +4,7 @@ import { at, type CheckedStatement, type Compiler } from './compiler.ts'
 import { compileEnqueue } from './enqueue.ts'
 import { local, QueryResult, rowCount } from './results.ts'
 import { capRows, checkReach, tallyCtes } from './row-limits.ts'
+import { compileSend } from './send.ts'
 
 export interface StepRules {
   maxRows: number
@@ -15,8 +16,11 @@ export async function compileSteps(steps: Step[], compiler: Compiler, rules: Ste
   const block: Block = []
   for (const step of steps) {
     if (step.kind === 'if') block.push(...(await compileIf(step, compiler, rules)))
-    else if (step.kind !== 'enqueue') block.push(...(await at(step.place, () => compileQuery(step, compiler, rules))))
-    else block.push(...(await at(step.place, () => compileEnqueue(step, compiler))), ...noteRows(rules, ['1']))
+    else if (step.kind === 'enqueue' || step.kind === 'send') {
+      const compile = (): Promise<Block> =>
+        step.kind === 'send' ? compileSend(step, compiler) : compileEnqueue(step, compiler)
+      block.push(...(await at(step.place, compile)), ...noteRows(rules, ['1']))
+    } else block.push(...(await at(step.place, () => compileQuery(step, compiler, rules))))
   }
   return block
 }

@@ -6,11 +6,13 @@ import { readRoles } from '../../db/roles.ts'
 import { quoteName } from '../compile/code.ts'
 import { compileAction } from '../compile/compile-action.ts'
 import { at } from '../compile/compiler.ts'
+import { allSteps } from '../language/program.ts'
 import { openLiveSchema } from './check-statement.ts'
 import { recordStatements } from './checked-statements.ts'
-import { checkFollowUps } from './follow-ups.ts'
+import { checkFollowUp } from './follow-ups.ts'
 import { replaceDispatch, whileCreating } from './functions.ts'
 import { type LoadedAction, loadActions } from './load-actions.ts'
+import { checkHandlers, missingDestinations } from './messages.ts'
 import { applyOwnGrants } from './own-grants.ts'
 import { Privileges, reservedSchemas } from './privileges.ts'
 import { Problems } from './problems.ts'
@@ -89,7 +91,10 @@ async function deployLoaded(
     for (const { file, definition, program } of loaded) {
       try {
         await at('grants', () => applyOwnGrants(definition, privileges))
-        checkFollowUps([...program.effect.steps, ...(program.rollback?.effect.steps ?? [])], loaded, prune ? [] : live)
+        for (const step of allSteps(program)) {
+          if (step.kind === 'enqueue') checkFollowUp(step, loaded, prune ? [] : live)
+          if (step.kind === 'send') checkHandlers(step, loaded, prune ? [] : live)
+        }
         const recording = recordStatements(trx, schema, searchPath)
         const compiled = await compileAction(definition, program, recording.schema)
         actions.push(await storeVersion(trx, { roles, searchPath }, compiled, current.get(definition.name)))
@@ -108,7 +113,15 @@ async function deployLoaded(
   if (prune) await removeActions(trx, others)
   await runScript(trx, 'notify acta_catalog')
   const [removed, kept] = prune ? [others, []] : [[], others]
-  return { actions, removed, kept, role: roles.action_role, grants: privileges.granted }
+  const missing = await missingDestinations(trx, loaded)
+  return {
+    actions,
+    removed,
+    kept,
+    role: roles.action_role,
+    grants: privileges.granted,
+    ...(missing.length > 0 && { missingDestinations: missing }),
+  }
 }
 
 /** Names must mean the same at deploy and at run time. The role skips, without a word, a schema that it may not use. */

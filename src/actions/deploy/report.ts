@@ -15,6 +15,8 @@ export interface DeployReport {
   role: string
   /** What the role did not have before, such as `insert on table public.orders`. */
   grants: string[]
+  /** Sent to by an action, and not created yet. */
+  missingDestinations?: string[]
   /** None of this was kept. */
   checkOnly?: boolean
 }
@@ -28,7 +30,8 @@ const planned = {
   granted: 'grant',
 }
 
-export function formatDeployReport({ actions, removed, kept, role, grants, checkOnly }: DeployReport): string {
+export function formatDeployReport(report: DeployReport): string {
+  const { actions, removed, kept, role, grants, missingDestinations = [], checkOnly } = report
   const line = (done: keyof typeof planned, text: string): string =>
     `${(checkOnly ? planned[done] : done).padEnd(8)} ${text}`
   const changes = actions.flatMap(({ name, version, status, diff }) =>
@@ -41,6 +44,9 @@ export function formatDeployReport({ actions, removed, kept, role, grants, check
     ...removed.map((name) => line('removed', name)),
     ...kept.map((name) => line('kept', `${name}, which no file defines. Remove it with --prune.`)),
     ...groupGrants(grants).map((grant) => line('granted', `${grant} to ${role}`)),
+    ...missingDestinations.map(
+      (name) => `warning  Messages to ${name} will wait until you run: acta destinations create ${name} --url URL`,
+    ),
     `${checkOnly ? 'Checked' : 'Deployed'} ${actions.length} action${actions.length === 1 ? '' : 's'}: ` +
       `${changes.length} changed, ${actions.length - changes.length} unchanged.` +
       (checkOnly ? ' Nothing was deployed.' : ''),

@@ -43,7 +43,7 @@ export const buildsSql = (name: string): boolean => /^((acta-server|kysely)\.sql
 /** Of a builder's methods, those that may do more than give another builder. */
 export const endsBuilding = /^(execute\w*|stream|explain|compile|toOperationNode|\$call)$/
 export const isDefineAction = (name: string): boolean => /(^|\.)defineAction$/.test(name)
-export const givesPlaceholder = (name: string): boolean => /^#step\.(one|maybe|many|if|enqueue)$/.test(name)
+export const givesPlaceholder = (name: string): boolean => /^#step\.(one|maybe|many|if|enqueue|send)$/.test(name)
 
 /** Array methods that call back with each item. Those in `testsItems` branch on what they get back. */
 export const visitsItems = /^(map|flatMap|forEach|filter|find|findLast|findIndex|some|every|reduce)$/

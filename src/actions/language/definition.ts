@@ -111,6 +111,12 @@ const enqueueSchema = parts({
 export const parseEnqueueOptions = (place: string, value: unknown): z.output<typeof enqueueSchema> =>
   parse(enqueueSchema, value ?? {}, [place])
 
+const handler = z.string("must be an action's name, as plain text").optional()
+const sendSchema = parts({ onReply: handler, onFailure: handler, context: z.unknown().optional() })
+
+export const parseSendOptions = (place: string, value: unknown): z.output<typeof sendSchema> =>
+  parse(sendSchema, value ?? {}, [place])
+
 function parse<Schema extends z.ZodType>(schema: Schema, value: unknown, place: string[]): z.output<Schema> {
   const result = schema.safeParse(value)
   if (result.success) return result.data

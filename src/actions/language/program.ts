@@ -34,7 +34,17 @@ export interface EnqueueStep {
   variable: string
 }
 
-export type Step = QueryStep | IfStep | EnqueueStep
+export interface SendStep {
+  kind: 'send'
+  place: string
+  destination: string
+  payload: unknown
+  options: { onReply?: string; onFailure?: string; context?: unknown }
+  /** The variable that receives the message's id. */
+  variable: string
+}
+
+export type Step = QueryStep | IfStep | EnqueueStep | SendStep
 
 export interface NamedCondition {
   name: string
@@ -60,6 +70,13 @@ export interface Program extends Procedure {
   approval: unknown
   postconditions: NamedCondition[]
   rollback: Procedure | undefined
+}
+
+/** The steps of the effect and of its rollback, those in branches included. */
+export function allSteps({ effect, rollback }: Program): Step[] {
+  const within = (step: Step): Step[] =>
+    step.kind === 'if' ? [...step.whenTrue.steps, ...step.whenFalse.steps].flatMap(within) : [step]
+  return [...effect.steps, ...(rollback?.effect.steps ?? [])].flatMap(within)
 }
 
 export type Source =

@@ -1,8 +1,9 @@
 import { sql } from 'kysely'
+import { checkDestinationName } from '../../base/destination-name.ts'
 import { UserError } from '../../base/user-error.ts'
-import { parseEnqueueOptions, parseStepOptions } from './definition.ts'
+import { parseEnqueueOptions, parseSendOptions, parseStepOptions } from './definition.ts'
 import { placeholder } from './placeholder.ts'
-import type { Branch, IfStep, QueryStep, Step } from './program.ts'
+import type { Branch, EnqueueStep, IfStep, QueryStep, SendStep, Step } from './program.ts'
 import { isSql, mapSql } from './values.ts'
 
 /** Collects the steps that one callback takes. */
@@ -28,6 +29,8 @@ export class Recorder {
       void this.#query('run', statement, typeof options === 'number' ? undefined : options),
     if: (condition: unknown, ...branches: unknown[]): object => this.#if(condition, branches),
     enqueue: (action: unknown, input: unknown = {}, options?: unknown): object => this.#enqueue(action, input, options),
+    send: (destination: unknown, payload: unknown = {}, options?: unknown): object =>
+      this.#send(destination, payload, options),
   }
 
   /** With `settle`, SQL in the result is computed there and then, so that every later use sees one value. */
@@ -79,8 +82,33 @@ export class Recorder {
     const place = this.#nextPlace()
     if (typeof action !== 'string') throw new UserError(`${place}: step.enqueue takes an action's name, as plain text.`)
     const variable = `acta_enqueued${this.#count}`
-    this.#push({ kind: 'enqueue', place, action, input, options: parseEnqueueOptions(place, options), variable })
-    return placeholder(`(${place})`, { kind: 'argument', name: variable, type: 'uuid', initial: 'null' })
+    return this.#addWithId({
+      kind: 'enqueue',
+      place,
+      action,
+      input,
+      options: parseEnqueueOptions(place, options),
+      variable,
+    })
+  }
+
+  #send(destination: unknown, payload: unknown, options: unknown): object {
+    const place = this.#nextPlace()
+    checkDestinationName(destination, `${place}: `)
+    const variable = `acta_sent${this.#count}`
+    return this.#addWithId({
+      kind: 'send',
+      place,
+      destination,
+      payload,
+      options: parseSendOptions(place, options),
+      variable,
+    })
+  }
+
+  #addWithId(step: EnqueueStep | SendStep): object {
+    this.#push(step)
+    return placeholder(`(${step.place})`, { kind: 'argument', name: step.variable, type: 'uuid', initial: 'null' })
   }
 
   #add(step: QueryStep | IfStep): object {

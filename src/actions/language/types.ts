@@ -67,10 +67,21 @@ export interface EnqueueOptions {
   idempotencyKey?: Expression<unknown>
 }
 
+export interface SendOptions {
+  /** The action to run once the message is delivered. It may take `message_id`, `reply` and the context's fields. */
+  onReply?: string
+  /** The action to run if the message becomes a dead letter. It may take `error` too. */
+  onFailure?: string
+  /** Fields for those actions' input. They are not sent. */
+  context?: Record<string, unknown>
+}
+
 export interface Steps extends Queries {
   run(statement: Statement, options?: Reach): void
   /** Queues a follow-up, which exists only if this execution commits. Gives its execution's id. */
   enqueue(action: string, input?: object, options?: EnqueueOptions): Placeholder<string>
+  /** Sends JSON to a destination, at least once, and only if this execution commits. Gives the message's id. */
+  send(destination: string, payload?: unknown, options?: SendOptions): Placeholder<string>
   /** Gives the result of the branch that was taken. */
   if<Then, Otherwise = null>(
     condition: Condition,

@@ -29,6 +29,11 @@ const stepParts = {
   delayMs: value,
   priority: value,
   idempotencyKey: value,
+  send: z.string().describe('The destination to send a message to.'),
+  payload: value,
+  onReply: z.string().describe('The action to run once the message is delivered.'),
+  onFailure: z.string().describe('The action to run if the message becomes a dead letter.'),
+  context: value,
 }
 
 export interface StepDocument extends Partial<z.infer<z.ZodObject<typeof stepParts>>> {

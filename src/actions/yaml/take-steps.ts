@@ -13,6 +13,7 @@ const companions = {
   many: ['name', ...guards],
   if: ['name', 'then', 'else'],
   enqueue: ['name', 'input', 'runAt', 'delayMs', 'priority', 'idempotencyKey'],
+  send: ['name', 'payload', 'onReply', 'onFailure', 'context'],
 }
 type Kind = keyof typeof companions
 
@@ -60,9 +61,9 @@ export class StepTaker {
   #call(kind: Kind, step: StepDocument, path: Path): unknown {
     const { name: _name, [kind]: given, ...rest } = step
     const take = this.#step[kind] as (...given: unknown[]) => unknown
-    if (kind === 'enqueue') {
-      const { input, ...options } = toValue(rest, this.#roots, path) as Roots
-      return take(given, input, options)
+    if (kind === 'enqueue' || kind === 'send') {
+      const { [kind === 'send' ? 'payload' : 'input']: value, ...options } = toValue(rest, this.#roots, path) as Roots
+      return take(given, value, options)
     }
     const statement = toSql(given as string | boolean, this.#roots, [...path, kind])
     if (kind !== 'if') return take(statement, toValue(rest, this.#roots, path))

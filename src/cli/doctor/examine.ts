@@ -2,6 +2,7 @@ import type { Database } from '../../db/database.ts'
 import type { Config } from '../config.ts'
 import { checkActions, checkPolicies, checkSpeed } from './action-checks.ts'
 import type { Finding } from './finding.ts'
+import { checkOutbox } from './outbox-check.ts'
 import { checkPauses, checkSnapshots, checkWorkers } from './queue-checks.ts'
 import { type Replanned, replanActions } from './replan.ts'
 import { checkListener, checkMigrations, checkRoles, checkServer } from './setup-checks.ts'
@@ -27,6 +28,7 @@ export async function examine(
     listener: () => checkListener(database, config.DATABASE_DIRECT_URL ?? config.DATABASE_URL),
     workers: () => checkWorkers(database),
     pauses: () => checkPauses(database),
+    outbox: () => checkOutbox(database),
     actions: async () => {
       actions = await replanActions(database)
       return checkActions(actions)

@@ -12,6 +12,10 @@ begin
     'messages', (
       select coalesce(jsonb_agg(jsonb_build_object(
         'kind', 'follow_up', 'action', action, 'input', input, 'run_at', acta.iso_time(run_at)) order by seq), '[]')
-      from acta.execution_queue where unchecked and parent_id = e.execution_id));
+      from acta.execution_queue where unchecked and parent_id = e.execution_id) || (
+      select coalesce(jsonb_agg(jsonb_build_object(
+        'kind', 'message', 'destination', destination, 'payload', payload,
+        'on_reply', handlers -> 'on_reply', 'on_failure', handlers -> 'on_failure') order by message_id), '[]')
+      from acta.outbox where tenant_id = e.tenant_id and execution_id = e.execution_id));
 end
 $$;

@@ -9,7 +9,8 @@ declare
   v_error jsonb;
   -- Assigning a function's result is several times cheaper than PERFORM.
   v_unused text := set_config('app.tenant_id', e.tenant_id, true) || set_config('app.agent_id', e.caller_id, true)
-    || set_config('acta.execution_id', e.execution_id::text, true);
+    || set_config('acta.execution_id', e.execution_id::text, true)
+    || case when e.trace_id <> e.execution_id then set_config('acta.trace_id', e.trace_id::text, true) end;
   v_row tid;
   v_version bigint;
   v_data jsonb;
@@ -43,6 +44,9 @@ begin
       e.tenant_id, coalesce(e.state_key, v_result.state_key), v_row, v_version, v_data, v_hash,
       coalesce(v_result.state_patch, acta.undo_patch(e.tenant_id, e.state_key, e.parent_id, v_data)),
       e.execution_id, e.action, e.caller_id);
+  end if;
+  if e.undoes is not null and v_error is null then
+    perform acta.withdraw_messages(e.tenant_id, e.parent_id);
   end if;
   return row(v_result.output, v_error, v_transition, v_result.approval_ms, v_result.step_rows, v_data)::acta.performance;
 end

@@ -3,7 +3,8 @@
 create or replace function acta.read_unchecked()
 returns table (
   tenant_id text, execution_id uuid, action_id integer, input text, caller_id text, idempotency_key text,
-  key_id text, claims jsonb, trace_id uuid, depth integer, rate_limit jsonb, backlog_limit integer, is_limited boolean)
+  key_id text, claims jsonb, trace_id uuid, depth integer, rate_limit jsonb, backlog_limit integer, is_limited boolean,
+  origin text)
 language plpgsql set enable_seqscan = off set enable_bitmapscan = off set enable_sort = off set jit = off as $$
 declare
   e acta.execution_queue;
@@ -12,10 +13,11 @@ declare
 begin
   for e in select * from acta.execution_queue where unchecked order by seq limit 500 loop
     select log.key_id, log.claims, log.trace_id, log.depth into parent from acta.execution_log log
-    where e.origin = 'chain' and log.tenant_id = e.tenant_id and log.execution_id = e.parent_id;
+    where e.origin in ('chain', 'outbox') and log.tenant_id = e.tenant_id and log.execution_id = e.parent_id;
     tenant_id := e.tenant_id;
     execution_id := e.execution_id;
     action_id := e.action_id;
+    origin := e.origin;
     input := e.input;
     caller_id := e.caller_id;
     idempotency_key := e.idempotency_key;
