@@ -1,6 +1,7 @@
 import { mkdir, mkdtemp, rm } from 'node:fs/promises'
 import { fileURLToPath } from 'node:url'
 import { startCluster } from '../src/db/cluster/start-cluster.ts'
+import { compareDeliveries } from './deliveries/compare.ts'
 import { describeEnvironment } from './harness/environment.ts'
 import { describe, figuresTable } from './harness/figures.ts'
 import { createFixtures, type Fixtures } from './harness/fixtures.ts'
@@ -57,7 +58,8 @@ async function run(options: Options): Promise<void> {
   console.log(await describeEnvironment(serverUrl))
   const fixtures = stack.use(createFixtures(serverUrl))
   if (options.tune) for (const cell of options.cells) await tune(fixtures, cell, options, options.rounds)
-  else await compare(fixtures, options)
+  else if (options.cells.length > 0) await compare(fixtures, options)
+  if (options.deliveries) await compareDeliveries(serverUrl, options)
 }
 
 /** A failure while cleaning up wraps the one that caused it. */

@@ -8,7 +8,7 @@ const TENANT = 'bench'
 const script = fileURLToPath(new URL('../../bin/acta.js', import.meta.url))
 const project = fileURLToPath(new URL('..', import.meta.url))
 
-function acta(url: string, ...args: string[]): Program {
+export function acta(url: string, ...args: string[]): Program {
   return { script, args, env: { DATABASE_URL: url, HOST: '127.0.0.1', PORT: '0' } }
 }
 

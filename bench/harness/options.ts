@@ -7,12 +7,13 @@ export interface Options extends Sizes {
   workloads: WorkloadName[]
   /** The chosen contenders on each chosen workload that they take part in. */
   cells: Cell[]
+  deliveries: boolean
   rounds: number
   tune: boolean
 }
 
 interface Flags extends Sizes {
-  workloads: WorkloadName[]
+  workloads: string[]
   contenders: string[]
   rounds?: number
   tune?: boolean
@@ -29,9 +30,10 @@ function atLeast(least: number, kind: 'whole number' | 'number'): (text: string)
 
 export function parseOptions(): Options {
   const names = contenders.map(({ name }) => name)
+  const allWorkloads = [...workloadNames, 'deliveries']
   const command = new Command('npm run bench --')
     .description('Measures Acta beside its peers, and prints the figures as Markdown.')
-    .addOption(new Option('-w, --workloads <name...>').choices(workloadNames).default(workloadNames, 'all'))
+    .addOption(new Option('-w, --workloads <name...>').choices(allWorkloads).default(allWorkloads, 'all'))
     .addOption(new Option('-c, --contenders <name...>').choices(names).default(names, 'all'))
     .option('-r, --rounds <count>', 'measurements of each cell (default: 3, or 1 to tune)', atLeast(1, 'whole number'))
     .option('--backlog <count>', 'jobs to drain', atLeast(100, 'whole number'), 30_000)
@@ -47,6 +49,9 @@ export function parseOptions(): Options {
       .filter((contender) => flags.contenders.includes(contender.name) && contender.takesPartIn(workload))
       .map((contender) => ({ contender, workload })),
   )
-  if (cells.length === 0) command.error('error: none of these contenders takes part in these workloads')
-  return { ...flags, workloads, cells, rounds, tune }
+  const deliveries =
+    flags.workloads.includes('deliveries') &&
+    ['acta', 'graphile-worker'].every((name) => flags.contenders.includes(name))
+  if (cells.length === 0 && !deliveries) command.error('error: none of these contenders takes part in these workloads')
+  return { ...flags, workloads, cells, deliveries, rounds, tune }
 }

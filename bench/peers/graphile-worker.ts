@@ -4,7 +4,7 @@ import type { Peer } from './peer.ts'
 import { fail, openQueuePool } from './queue-pool.ts'
 import { createWaitingRoom, type Job } from './waiting-room.ts'
 
-const logger = new Logger(() => (level, message) => {
+export const logger: Logger = new Logger(() => (level, message) => {
   if (level === 'error') fail(message)
 })
 
