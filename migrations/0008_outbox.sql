@@ -44,6 +44,7 @@ create table acta.outbox_queue (
   attempts integer not null default 0,
   leased boolean not null default false,
   earlier_attempts integer not null default 0, -- made before it was last sent again, as a dead letter
+  bytes integer not null default 0, -- of its payload
   tenant_id text collate "C" not null,
   destination text collate "C" not null,
   primary key (tenant_id, message_id)

@@ -1,5 +1,5 @@
--- Leases each destination's due messages, as many as this worker has room for. By destination, p_busy has how many it
--- is sending, and p_caps a lower limit on that. Gives a row for each destination with any.
+-- Leases each destination's due messages, as many as this worker has room for, up to about 4 MB. By destination, p_busy
+-- has how many it is sending, and p_caps a tighter limit on that. Gives a row for each destination with any.
 create or replace function acta.claim_messages(p_busy jsonb, p_caps jsonb, p_lease_ms integer)
 returns table (target json, messages json)
 language plpgsql
@@ -17,8 +17,11 @@ begin
     v_room := least(d.concurrency, (p_caps ->> d.name)::integer) - coalesce((p_busy ->> d.name)::integer, 0);
     continue when v_room <= 0;
     v_rows := array(
-      select ctid from acta.outbox_queue where destination = d.name and due_at <= now()
-      order by due_at limit v_room for update skip locked);
+      select ctid from (
+        select ctid, sum(bytes) over (rows unbounded preceding) - bytes as bytes_before from (
+          select ctid, bytes from acta.outbox_queue where destination = d.name and due_at <= now()
+          order by due_at limit v_room for update skip locked) due) measured
+      where bytes_before < 4000000);
     continue when v_rows = '{}';
     with claimed as (
       update acta.outbox_queue

@@ -9,9 +9,9 @@ begin
   ), recorded as (
     insert into acta.outbox (tenant_id, message_id, destination, trace_id, payload, created_at)
     select tenant_id, message_id, destination, coalesce(trace_id, message_id), payload, clock_timestamp() from given
-    returning tenant_id, message_id, destination, created_at
+    returning tenant_id, message_id, destination, created_at, octet_length(payload::text)
   )
-  insert into acta.outbox_queue (tenant_id, message_id, destination, due_at) select * from recorded;
+  insert into acta.outbox_queue (tenant_id, message_id, destination, due_at, bytes) select * from recorded;
   if found then
     notify acta_outbox;
   end if;

@@ -11,8 +11,8 @@ begin
     return 'compensated';
   end if;
   update acta.outbox set status = 'pending', finished_at = null where tenant_id = p_tenant_id and message_id = p_message_id;
-  insert into acta.outbox_queue (tenant_id, message_id, destination, due_at, attempts, earlier_attempts)
-  values (p_tenant_id, p_message_id, m.destination, now(), m.attempts, m.attempts);
+  insert into acta.outbox_queue (tenant_id, message_id, destination, due_at, attempts, earlier_attempts, bytes)
+  values (p_tenant_id, p_message_id, m.destination, now(), m.attempts, m.attempts, octet_length(m.payload::text));
   perform acta.require_flush();
   notify acta_outbox;
   return 'queued';
