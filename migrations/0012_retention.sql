@@ -16,5 +16,6 @@ create policy engine on acta.retention to :"engine_role" using (true);
 grant select, update on acta.retention to :"engine_role";
 grant delete on acta.execution_log to :"engine_role";
 
--- Only calls that have a key pay for it, and their ids ascend, so each adds to the last page of its tenant.
-create index idempotency_keys_execution on acta.idempotency_keys (tenant_id, execution_id);
+-- Only calls that have a key pay for it, and their ids ascend, so each adds to the last page. With no tenant_id in
+-- it, no plan can mistake it for the primary key, or the reverse.
+create index idempotency_keys_execution on acta.idempotency_keys (execution_id);

@@ -2,13 +2,13 @@ import { sql } from 'kysely'
 import type { Storage } from '../../blobs/storage.ts'
 import { writeBlob } from '../../blobs/write.ts'
 import type { Database } from '../../db/database.ts'
+import { schemaVersion } from '../export/record.ts'
 import { type Archiving, type Place, placeAfter, type RecordKind, sources } from './place.ts'
 
 const pageSize = 1000
 /** An archive ends with the page that reaches either. */
 const mostPages = 25
 const mostBytes = 64 * 2 ** 20
-const schemaVersion = 1
 
 export const statementLimit = { timeoutMs: 30_000 }
 

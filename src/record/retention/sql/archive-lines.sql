@@ -18,7 +18,7 @@ begin
       'origin', coalesce(origin, 'api'), 'attempt_errors', coalesce(attempt_errors, '[]'),
       'idempotency_keys', array(
         select jsonb_build_object('key_hash', key_hash, 'sent_hash', sent_hash, 'input_hash', input_hash)
-        from acta.idempotency_keys where tenant_id = p_tenant_id and execution_id = wanted))
+        from acta.idempotency_keys where execution_id = wanted))
     from unnest(p_ids) wanted,
       lateral (select * from acta.execution_log where tenant_id = p_tenant_id and execution_id = wanted offset 0) whole;
   when 'event' then

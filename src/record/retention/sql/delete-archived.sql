@@ -17,13 +17,17 @@ begin
     return 0;
   end if;
   v_ids := acta.expired_ids(p_tenant_id, p_kind, p_ids);
+  -- One look-up for each id. Given them all, a plan for a tenant that the statistics lack reads all of its rows.
   case p_kind
   when 'execution' then
-    delete from acta.execution_log where tenant_id = p_tenant_id and execution_id = any (v_ids);
+    delete from acta.execution_log where ctid = any (array(
+      select (select ctid from acta.execution_log where tenant_id = p_tenant_id and execution_id = id) from unnest(v_ids) id));
   when 'event' then
-    delete from acta.events where tenant_id = p_tenant_id and event_id = any (v_ids);
+    delete from acta.events where ctid = any (array(
+      select (select ctid from acta.events where tenant_id = p_tenant_id and event_id = id) from unnest(v_ids) id));
   when 'message' then
-    delete from acta.outbox where tenant_id = p_tenant_id and message_id = any (v_ids);
+    delete from acta.outbox where ctid = any (array(
+      select (select ctid from acta.outbox where tenant_id = p_tenant_id and message_id = id) from unnest(v_ids) id));
   end case;
   get diagnostics v_count = row_count;
 
@@ -32,8 +36,8 @@ begin
     -- lock. These are taken last, so that calls wait for as little as can be.
     perform acta.lock_keys(array(
       select hashtextextended('\x' || encode(key_hash, 'hex'), 0) from acta.idempotency_keys
-      where tenant_id = p_tenant_id and execution_id = any (v_ids)), '[]');
-    delete from acta.idempotency_keys where tenant_id = p_tenant_id and execution_id = any (v_ids);
+      where execution_id = any (v_ids)), '[]');
+    delete from acta.idempotency_keys where execution_id = any (v_ids);
   end if;
   return v_count;
 end

@@ -1,7 +1,9 @@
 -- Which of these executions may go. An atomic batch or a saga goes whole, with its first execution, since a repeat of
 -- its request must find all of it or none.
 create or replace function acta.expired_executions(p_tenant_id text, p_ids uuid[]) returns setof uuid
-language plpgsql stable set plan_cache_mode = force_custom_plan set enable_seqscan = off set jit = off as $$
+language plpgsql stable
+set plan_cache_mode = force_custom_plan set enable_seqscan = off set enable_sort = off set jit = off
+as $$
 declare
   v_cutoff constant timestamptz := acta.retention_cutoff(p_tenant_id);
 begin
@@ -23,7 +25,10 @@ begin
         or e.origin in ('rollback', 'retry') is true and exists (
           select from acta.execution_log where tenant_id = p_tenant_id and execution_id = e.parent_id offset 0)
         or exists (
-          select from (select status from acta.outbox where tenant_id = p_tenant_id and execution_id = e.execution_id offset 0) sent
+          select from (
+            -- The order rules out every index but outbox_execution.
+            select status from acta.outbox where tenant_id = p_tenant_id and execution_id between e.execution_id and e.execution_id
+            order by execution_id offset 0) sent
           where status in ('pending', 'dead')) as is_kept
     from firsts
     cross join lateral (
