@@ -4,7 +4,6 @@ import { parseJson, stringifyJson } from '../../base/json.ts'
 import type { Database } from '../../db/database.ts'
 import type { ActionVersion } from '../action-version.ts'
 import { hasSensitiveField, maskBySchema, maskObject, type Secrets } from '../sensitive.ts'
-import { isRecord } from './secrets.ts'
 
 type Version = Pick<ActionVersion, 'action_id' | 'name' | 'version' | 'input_schema' | 'output_schema'>
 
