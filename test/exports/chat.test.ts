@@ -100,6 +100,14 @@ test('a trace of bare calls is a conversation too', async () => {
   expect(await tenant.chat('--action', 'charge')).toEqual([lines[1]])
 })
 
+test('a call that joins the trace of an earlier one is in its line', async () => {
+  const tenant = await newTenant()
+  const { trace_id } = await tenant.run('note', { text: 'first' })
+  await tenant.run('note', { text: 'second' }, { traceparent: `00-${trace_id}-${'1'.repeat(16)}-01` })
+  const messages = [{}, { content: '{"text":"first"}' }, {}, { content: '{"text":"second"}' }]
+  expect(await tenant.chat()).toMatchObject([{ trace_id, messages }])
+})
+
 test("a decision takes its execution's result, and a secret is masked through the conversation", async () => {
   const tenant = await newTenant()
   const card = '4111222233334444'

@@ -11,6 +11,7 @@ export type Reader = <Result>(read: (database: Database) => Promise<Result>) => 
 export interface Scan<Table extends keyof Tables, Row> {
   /** Whole rows in order, after `last`. */
   rows(last: Row | undefined, limit: RawBuilder<number>): Expression<unknown>
+  order: string[]
   /** The columns that can be large. */
   payloads: string[]
   columns(rows: SelectQueryBuilder<Tables, Table, object>): SelectQueryBuilder<Tables, Table, Row>
@@ -32,7 +33,9 @@ export async function* scanPages<Table extends keyof Tables, Row>(
   const readAfter = (last: Row | undefined, count: number): Promise<Row[]> => {
     const page = read((database) => {
       // With its limit hidden, the planner walks the index in order, whatever its statistics say.
-      const rows = scan.rows(last, sql`(select ${count}::integer)`)
+      const hidden = scan.rows(last, sql`(select ${count}::integer)`)
+      // The plain limit around that keeps the estimated cost low, or a long table would have each page JIT-compiled.
+      const rows = sql`(select * from ${hidden} found order by ${sql.join(scan.order.map(sql.ref))} limit ${mostRows})`
       const fitting = sql`(
         select * from (
           select *, sum(${bytes}) over (rows between unbounded preceding and 1 preceding) as bytes_before

@@ -72,8 +72,11 @@ const fields: Record<Field, keyof typeof types> = {
   data: 'json',
 }
 
-const mostGroupRows = 10_000
-const mostGroupBytes = 4_000_000
+/** Those by which a reader can skip row groups. Statistics cost time, and stay in memory to the end. */
+const searched = new Set(['kind', 'created_at', 'execution_id', 'event_id', 'action', 'status'])
+
+const mostGroupRows = 5000
+const mostGroupBytes = 2_000_000
 
 /** From `acta.iso_time`, whose microseconds a Date would drop. */
 const microseconds = (time: string): bigint => BigInt(Date.parse(time)) * 1000n + BigInt(time.slice(-4, -1))
@@ -103,12 +106,11 @@ export async function* toParquet(pages: AsyncIterable<ExportRecord[]>): AsyncGen
   let rows = 0
   let size = 0
   const writeGroup = (): void => {
-    // Statistics stay in memory to the end, and those of long values are of no use to a reader.
-    const columnData = columns.map(({ name, type, data }) => ({
+    const columnData = columns.map(({ name, data }) => ({
       name,
       data,
       offsetIndex: false,
-      statistics: type !== 'json' && name !== 'reasoning',
+      statistics: searched.has(name),
     }))
     file.write({ columnData, rowGroupSize: rows })
     for (const column of columns) column.data = []

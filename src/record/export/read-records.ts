@@ -31,6 +31,7 @@ export async function* readRecords(
   if (filters.kind !== 'event') {
     const pages = scanPages<'acta.action_executions', Execution>(read, tenantId, {
       ...executionColumns,
+      order: ['execution_id'],
       rows: (last, limit) => sql`(
         select * from acta.action_executions
         where execution_id > ${last?.execution_id ?? lowestId} and ${matching(filters, 'execution_id')}
@@ -44,6 +45,7 @@ export async function* readRecords(
   if (filters.kind !== 'execution') {
     const pages = scanPages<'acta.events', ActaEvent>(read, tenantId, {
       ...eventColumns,
+      order: ['event_id'],
       rows: (last, limit) => sql`(
         select * from acta.events where event_id > ${last?.event_id ?? lowestId} and ${matching(filters, 'event_id')}
         order by event_id limit ${limit})`,

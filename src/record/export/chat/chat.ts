@@ -2,7 +2,7 @@ import type { ExportFilters } from '../filters.ts'
 import type { Reader } from '../pages.ts'
 import type { Stretch } from './conversation.ts'
 import { recordedConversations } from './from-events.ts'
-import { calledConversations } from './from-executions.ts'
+import { loneCalls, tracedCalls } from './from-executions.ts'
 import { ChatLine } from './line.ts'
 
 /** The filters choose conversations, which are then whole. */
@@ -15,7 +15,10 @@ export async function* readConversations(
     yield* recordedConversations(read, tenantId, filters, 'task_id')
     yield* recordedConversations(read, tenantId, filters, 'trace_id')
   }
-  if (filters.kind !== 'event') yield* calledConversations(read, tenantId, filters)
+  if (filters.kind !== 'event') {
+    yield* loneCalls(read, tenantId, filters)
+    yield* tracedCalls(read, tenantId, filters)
+  }
 }
 
 export async function* toChat(pages: AsyncIterable<Stretch[]>): AsyncGenerator<string> {

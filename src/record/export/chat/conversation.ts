@@ -1,7 +1,10 @@
 import { type RawBuilder, sql } from 'kysely'
 import type { Database } from '../../../db/database.ts'
 import type { Execution } from '../../../executions/execution.ts'
+import { maskExecutions } from '../../../executions/mask.ts'
 import type { ExportFilters } from '../filters.ts'
+import { scanPages } from '../pages.ts'
+import { executionColumns, lowestId } from '../read-records.ts'
 import type { Turn } from './line.ts'
 
 /** A conversation, or the next part of a long one. */
@@ -49,3 +52,18 @@ export const isFiltered = ({ action, created_after, created_before }: ExportFilt
   Boolean(action ?? created_after ?? created_before)
 
 export const resultOf = ({ output, error }: Execution): unknown => (error ? { error } : output)
+
+export async function readMasked(database: Database, tenantId: string, ids: string[]): Promise<Execution[]> {
+  const found: Execution[] = []
+  if (ids.length === 0) return found
+  const pages = scanPages<'acta.action_executions', Execution>((use) => use(database), tenantId, {
+    ...executionColumns,
+    order: ['execution_id'],
+    rows: (last, limit) => sql`(
+      select found.* from (select distinct id from unnest(${ids}::uuid[]) id where id > ${last?.execution_id ?? lowestId}) wanted,
+        lateral (select * from acta.action_executions where execution_id = id limit 1) found
+      order by id limit ${limit})`,
+  })
+  for await (const page of pages) found.push(...(await maskExecutions(database, tenantId, page)))
+  return found
+}

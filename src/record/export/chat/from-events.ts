@@ -1,13 +1,11 @@
 import { sql } from 'kysely'
 import type { Database } from '../../../db/database.ts'
 import type { ActaEvent } from '../../../events/event.ts'
-import type { Execution } from '../../../executions/execution.ts'
-import { maskExecutions } from '../../../executions/mask.ts'
 import { type ExportFilters, matching } from '../filters.ts'
 import { maskEventGroups } from '../mask-events.ts'
 import { type Reader, scanPages } from '../pages.ts'
-import { eventColumns, executionColumns, lowestId } from '../read-records.ts'
-import { type Group, grouped, having, isFiltered, resultOf, type Stretch } from './conversation.ts'
+import { eventColumns } from '../read-records.ts'
+import { type Group, grouped, having, isFiltered, readMasked, resultOf, type Stretch } from './conversation.ts'
 
 /** Each task's events, or those of each trace that belong to no task. */
 export async function* recordedConversations(
@@ -19,6 +17,7 @@ export async function* recordedConversations(
   const column = sql.ref(by)
   const pages = scanPages<'acta.events', ActaEvent>(read, tenantId, {
     ...eventColumns,
+    order: [by, 'event_id'],
     rows: (last, limit) => sql`(
       select * from acta.events
       where ${last ? sql`(${column}, event_id) > (${last[by]}, ${last.event_id})` : sql`${column} is not null`}
@@ -58,18 +57,7 @@ const lacksResult = ({ tool, result, execution_id }: ActaEvent): boolean =>
 
 /** A decision that points to an execution need not copy its outcome. */
 async function readResults(database: Database, tenantId: string, events: ActaEvent[]): Promise<Map<string, unknown>> {
-  const ids = events.filter(lacksResult).map(({ execution_id }) => execution_id)
-  const results = new Map<string, unknown>()
-  if (ids.length === 0) return results
-  const pages = scanPages<'acta.action_executions', Execution>((use) => use(database), tenantId, {
-    ...executionColumns,
-    rows: (last, limit) => sql`(
-      select found.* from (select distinct id from unnest(${ids}::uuid[]) id where id > ${last?.execution_id ?? lowestId}) wanted,
-        lateral (select * from acta.action_executions where execution_id = id limit 1) found
-      order by id limit ${limit})`,
-  })
-  for await (const page of pages) {
-    for (const shown of await maskExecutions(database, tenantId, page)) results.set(shown.execution_id, resultOf(shown))
-  }
-  return results
+  const ids = events.filter(lacksResult).map(({ execution_id }) => execution_id as string)
+  const executions = await readMasked(database, tenantId, ids)
+  return new Map(executions.map((execution) => [execution.execution_id, resultOf(execution)]))
 }
