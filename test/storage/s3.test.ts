@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { eventually, openBank } from '../support/bank.ts'
-import { beginUpload, download, hasSeaweed, sha256, startSeaweed, upload } from './support.ts'
+import { addOldExecutions, beginUpload, download, hasSeaweed, sha256, startSeaweed, upload } from './support.ts'
 
 describe.skipIf(!hasSeaweed)('an S3 store', () => {
   const Bucket = 'acta'
@@ -55,5 +55,14 @@ describe.skipIf(!hasSeaweed)('an S3 store', () => {
     const plain = { ...bank, url: (await bank.startApi()).url }
     expect((await download(admin, (await upload(plain, 'old')).body.blob_id)).bytes.toString()).toBe('old')
     expect((await download(plain, (await upload(admin, 'new')).body.blob_id)).status).toBe(500)
+  })
+
+  test('retention archives to it', async () => {
+    await addOldExecutions(bank, 'acme', 3)
+    await bank.acta('retention', 'set', '--tenant', 'acme', '--days', '30')
+    await eventually(() => bank.query('select from acta.execution_log'), 50_000).toEqual([])
+    const [{ blob_id, store }] = (await bank.get('/blobs?kind=archive')).body.items
+    const { bytes } = await download(admin, blob_id)
+    expect([store, bytes.toString().trim().split('\n').length]).toEqual(['s3://acta', 3])
   })
 })
