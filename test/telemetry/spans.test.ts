@@ -90,10 +90,12 @@ test('a ratio keeps whole traces, and a shutdown sends what is left', async () =
   const sampled = { ...traced, OTEL_TRACES_SAMPLER_ARG: '0.5' }
   const [api, worker] = [await bank.startApi(sampled), await startWorker(sampled)]
   const client = createClient(api.url, bank.key)
-  const traces = await times(60, newTrace)
-  await Promise.all(traces.map(({ headers }) => client.run('echo', {}, headers)))
+  // Their ids differ only in a counter.
+  const items = await times(60, () => ({ action: 'echo', input: {} }))
+  await client.post('/executions?wait=45', { items, atomic: true })
+  const traces = (await client.get('/executions?limit=60')).body.items
   expect(await Promise.all([api.stop(), worker.stop()])).toEqual([0, 0])
-  expect(new Set(traces.map(({ id }) => outline(id).length))).toEqual(new Set([0, 2]))
+  expect(new Set(traces.map(({ trace_id }) => outline(trace_id).length))).toEqual(new Set([0, 2]))
 })
 
 test('a collector that never answers fails no work and no shutdown', async () => {
@@ -118,6 +120,17 @@ test('once spans are off, their cursor is dropped, so that it holds back no rete
   await bank.query(`update acta.feed_readers set seen_at = now() - interval '61 minutes'`)
   await bank.query('update acta.stats_upkeep set due_at = now()')
   await eventually(cursors).toBe(0)
+})
+
+test('with no endpoint, no OpenTelemetry SDK is loaded', async () => {
+  const report = `import { createRequire } from 'node:module'
+    process.on('exit', () => console.log([...new Set(Object.keys(createRequire(process.execPath).cache).map((path) => /node_modules.[^/]+./.exec(path)?.[0]))].join()))`
+  const nodeArgs = ['--import', `data:text/javascript,${encodeURIComponent(report)}`]
+  for (const service of [await bank.startApi({}, nodeArgs), await bank.startWorker({}, nodeArgs)]) {
+    await service.stop()
+    expect(service.lines.join()).toContain('node_modules/pg/')
+    expect(service.lines.join()).not.toContain('@opentelemetry')
+  }
 })
 
 test.each([

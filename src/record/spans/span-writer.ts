@@ -10,13 +10,13 @@ import {
 import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-http'
 import { defaultResource, detectResources, envDetector, resourceFromAttributes } from '@opentelemetry/resources'
 import {
+  AlwaysOnSampler,
   BasicTracerProvider,
   BatchSpanProcessor,
-  SamplingDecision,
   type SpanExporter,
-  TraceIdRatioBasedSampler,
 } from '@opentelemetry/sdk-trace-base'
 import type { FaultLog } from '../../base/log.ts'
+import { spanId } from '../../base/span-id.ts'
 
 /** A span that has ended. It never holds an input, an output or an error's message, which may be sensitive. */
 export interface SpanRecord {
@@ -50,7 +50,7 @@ const hrTime = (ms: number): [number, number] => [Math.floor(ms / 1000), Math.fl
 export class SpanWriter {
   readonly #provider: BasicTracerProvider
   readonly #tracer: Tracer
-  readonly #sampler: TraceIdRatioBasedSampler
+  readonly #ratio: number
   /** The SDK takes a span's ids from its generator alone. */
   #next = { traceId: '', spanId: '' }
 
@@ -64,25 +64,29 @@ export class SpanWriter {
         }),
       shutdown: () => otlp.shutdown(),
     }
-    // By the trace's id alone, so that every process makes the same choice and no trace has gaps.
-    this.#sampler = new TraceIdRatioBasedSampler(ratio)
+    this.#ratio = ratio
     this.#provider = new BasicTracerProvider({
       resource: defaultResource()
         .merge(resourceFromAttributes({ 'service.name': serviceName }))
         .merge(detectResources({ detectors: [envDetector] })),
-      sampler: this.#sampler,
+      sampler: new AlwaysOnSampler(),
       idGenerator: { generateTraceId: () => this.#next.traceId, generateSpanId: () => this.#next.spanId },
       spanProcessors: [new BatchSpanProcessor(exporter, queueing)],
     })
     this.#tracer = this.#provider.getTracer('acta')
   }
 
+  /**
+   * By the trace's id alone, so that every process makes the same choice. The SDK's sampler would keep all of a merge or
+   * none, since those ids differ only in a counter.
+   */
   keeps(traceId: string): boolean {
-    return this.#sampler.shouldSample(ROOT_CONTEXT, traceId).decision === SamplingDecision.RECORD_AND_SAMPLED
+    return this.#ratio === 1 || Number.parseInt(spanId(traceId, 'sample').slice(0, 8), 16) < this.#ratio * 2 ** 32
   }
 
   write(record: SpanRecord): void {
     const { traceId, parentId, name, kind, attributes, errorType } = record
+    if (!this.keeps(traceId)) return
     this.#next = record
     const context = parentId
       ? trace.setSpanContext(ROOT_CONTEXT, { traceId, spanId: parentId, traceFlags: TraceFlags.SAMPLED })
