@@ -49,6 +49,24 @@ test('a late failure and a repeated result change nothing, and a removed handler
   expect(await settle(2, 'delivered')).toEqual(delivered)
 })
 
+test('a success that waits behind a withdrawal is still recorded', async () => {
+  await shop.query(`select set_config('app.tenant_id', 'acme', true), set_config('app.agent_id', 'teller', true),
+      set_config('acta.execution_id', gen_random_uuid()::text, true);
+    select acta.send('shop', '{}')`)
+  const [[, message_id, attempt, , executionId]] = (await claimMessages(shop.database, {}, {}))[0].messages
+  const rollback = await shop.session()
+  await rollback.query('begin')
+  await rollback.query("select acta.withdraw_messages('acme', $1)", [executionId])
+  const results = [{ tenant_id: 'acme', message_id, attempt, status: 'delivered', entry: { attempt } }]
+  const settling = shop.query('select acta.settle_messages($1)', [JSON.stringify(results)])
+  await eventually(() =>
+    shop.query("select from pg_stat_activity where datname = current_database() and wait_event = 'transactionid'"),
+  ).toHaveLength(1)
+  await rollback.query('commit')
+  await settling
+  expect(await shop.value('select status from acta.outbox')).toBe('delivered')
+})
+
 test('the breaker opens on a destination that is down, and everything arrives once it is back', async () => {
   const worker = await shop.startWorker()
   let status = 503
