@@ -127,6 +127,8 @@ test("an action's sensitive fields are masked before they are stored", async () 
   await stored({ tool: 'enrol', parameters: { snn: '078-05-1120' } })
   await stored({ type: 'message', role: 'tool', tool: 'enrol', content: JSON.stringify(result) })
   await stored({ execution_id: execution.execution_id, reasoning: 'The PIN of 078-05-1120 is pin-secret.' })
+  const said = { type: 'message', role: 'user', content: 'Mine is 078-05-1120.' }
+  expect((await bank.post('/events/batch', { items: [said, { tool: 'enrol', parameters }] })).status).toBe(201)
   expect(await bank.value(`select count(*)::integer from acta.events e where e::text ~ '078-05|pin-secret'`)).toBe(0)
 })
 

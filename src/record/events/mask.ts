@@ -2,6 +2,7 @@ import type { Marks } from '../../actions/schema/marks.ts'
 import { isRecord, masked, type Secrets } from '../../actions/schema/secrets.ts'
 import { parseJson, stringifyJson } from '../../base/json.ts'
 import type { NewEvent } from '../../events/event.ts'
+import { eventPayloads } from '../../events/read.ts'
 
 /** Models give arguments and take results as JSON within a string. That stays a string, and the same one if it can. */
 function throughText(value: unknown, mask: (value: unknown) => unknown): unknown {
@@ -17,12 +18,10 @@ function throughText(value: unknown, mask: (value: unknown) => unknown): unknown
   return shown === stringifyJson(parsed) ? value : shown
 }
 
-/**
- * Masks the fields that the event's tool marks as sensitive, and then their copies and those of `secrets` in the rest
- * of it. `version` is the action's current one.
- */
-export function maskEvent(event: NewEvent, marks: Marks, version: number, secrets: Secrets): NewEvent {
-  const action = event.tool ?? ''
+/** Masks the fields that the event's tool marks, and adds their values to `secrets`. `version` is its current one. */
+export function maskToolCall(event: NewEvent, marks: Marks, version: number, secrets: Secrets): NewEvent {
+  const action = event.tool
+  if (!action || !marks.has(action)) return event
   const maskCall = (input: Record<string, unknown>, output?: unknown): { input: unknown; output?: unknown } =>
     marks.mask({ action, action_version: version, input, output }, secrets)
   const maskInput = (input: unknown): unknown => (isRecord(input) ? maskCall(input).input : masked)
@@ -34,12 +33,15 @@ export function maskEvent(event: NewEvent, marks: Marks, version: number, secret
     }
     return maskCall({}, result).output
   }
-  const shown = { ...event }
-  if (marks.has(action)) {
-    shown.parameters = throughText(event.parameters, maskInput)
-    shown.result = throughText(event.result, maskResult)
-    if (event.role === 'tool') shown.content = throughText(event.content, maskResult)
+  return {
+    ...event,
+    parameters: throughText(event.parameters, maskInput),
+    result: throughText(event.result, maskResult),
+    content: event.role === 'tool' ? throughText(event.content, maskResult) : event.content,
   }
-  for (const field of ['trigger', 'content', 'parameters', 'result'] as const) shown[field] = secrets.hide(shown[field])
-  return { ...shown, reasoning: secrets.hide(shown.reasoning), data: secrets.hide(shown.data) }
+}
+
+export function hideCopies(event: NewEvent, secrets: Secrets): NewEvent {
+  if (secrets.isEmpty) return event
+  return { ...event, ...Object.fromEntries(eventPayloads.map((field) => [field, secrets.hide(event[field])])) }
 }

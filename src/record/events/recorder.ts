@@ -12,7 +12,7 @@ import { readSecrets } from '../../executions/mask.ts'
 import { maySee } from '../../executions/read.ts'
 import type { Caller } from '../../identity/caller.ts'
 import type { SentEvent } from './fields.ts'
-import { maskEvent } from './mask.ts'
+import { hideCopies, maskToolCall } from './mask.ts'
 
 interface Sending {
   idempotency_key?: string
@@ -53,6 +53,8 @@ export class Recorder {
     const lineages = marks?.actions.length ? await readSecrets(database, tenant_id, ids) : undefined
     const actions = catalog.callableBy({ ...caller, scopes: ['execute'], actions: null })
 
+    // A task's events share their secrets: what a tool was given, a user may have said.
+    const secretsByTask = new Map<string | undefined, Secrets>()
     const events = items.map((item, index) => {
       const id = item.execution_id?.toLowerCase() ?? ''
       const linked = executions.get(id)
@@ -71,9 +73,12 @@ export class Recorder {
         // No header can hold a line break. The count lets a repeat with more or fewer items be told apart.
         ...(sending.idempotency_key && { idempotency_key: `${sending.idempotency_key}\n${index}`, of: items.length }),
       }
-      return marks ? maskEvent(event, marks, action?.version ?? 0, lineages?.get(id)?.secrets ?? new Secrets()) : event
+      const secrets = secretsByTask.get(item.task_id) ?? new Secrets()
+      secretsByTask.set(item.task_id, secrets)
+      secrets.include(lineages?.get(id)?.secrets)
+      return { secrets, event: marks ? maskToolCall(event, marks, action?.version ?? 0, secrets) : event }
     })
-    return this.#writer.append(events)
+    return this.#writer.append(events.map(({ event, secrets }) => hideCopies(event, secrets)))
   }
 
   async #readLinked(caller: Caller, ids: string[]): Promise<Map<string, Execution>> {
