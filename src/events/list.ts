@@ -38,6 +38,10 @@ export const eventFilters = z.object({
 
 type Filters = z.output<typeof eventFilters>
 
+const directions = { newest: 'desc', oldest: 'asc' } as const
+/** How many events a search by containment tries in order, before it turns to the index. */
+const nearest = 2000
+
 /** Written as its index is. */
 function contains(tenantId: string, column: string, filter: string): RawBuilder<SqlBool> {
   let wanted: unknown
@@ -52,34 +56,48 @@ function contains(tenantId: string, column: string, filter: string): RawBuilder<
 function conditions(caller: Caller, filters: Filters): RawBuilder<SqlBool>[] {
   const { created_after, created_before, cursor, order } = filters
   const idAt = (time: string, filler: string): RawBuilder<string> =>
-    sql`rpad(acta.id_prefix(${time}), 32, ${filler})::uuid`
+    sql`(select rpad(acta.id_prefix(${time}), 32, ${filler})::uuid)`
   const given = <Value>(value: Value | undefined, condition: (value: Value) => RawBuilder<SqlBool>) =>
     value === undefined ? [] : [condition(value)]
   return [
     sql`tenant_id = ${caller.tenant_id}`,
     ...given(onlyAgentFor(caller), (agent) => sql`agent_id = ${agent}`),
     ...equalities.keyof().options.flatMap((key) => given(filters[key], (value) => sql`${sql.ref(key)} = ${value}`)),
-    ...containments
-      .keyof()
-      .options.flatMap((key) => given(filters[key], (json) => contains(caller.tenant_id, key, json))),
-    // The subqueries leave the estimate to the ids, which have the index.
+    // The subqueries hide the times from the planner, which reads the whole table if it expects no row to match.
     ...given(created_after, (at) => sql`event_id >= ${idAt(at, '0')} and created_at >= (select ${at}::timestamptz)`),
     ...given(created_before, (at) => sql`event_id <= ${idAt(at, 'f')} and created_at < (select ${at}::timestamptz)`),
     ...given(cursor, (id) => (order === 'newest' ? sql`event_id < ${id}` : sql`event_id > ${id}`)),
   ]
 }
 
+/**
+ * Under a tenant's policy PostgreSQL takes no index for @>, which is not leakproof. So the engine finds the ids, and
+ * the events themselves are read under the policy.
+ */
+async function findIds(database: Database, caller: Caller, filters: Filters): Promise<{ event_id: string }[]> {
+  const count = filters.limit + 1
+  const ordered = sql`order by event_id ${sql.raw(directions[filters.order])}`
+  const first = (source: RawBuilder<unknown>): Promise<{ event_id: string }[]> =>
+    database.asEngine(sql<{ event_id: string }>`select event_id from ${source} ${ordered} limit ${count}`)
+  const candidates = sql`acta.events where ${sql.join(conditions(caller, filters), sql` and `)}`
+  const wanted = containments.keyof().options.flatMap((key) => {
+    const json = filters[key]
+    return json ? [contains(caller.tenant_id, key, json)] : []
+  })
+  if (wanted.length === 0) return first(candidates)
+
+  // The planner cannot tell a common value, which the nearest events hold, from a rare one, which needs its index.
+  const matches = sql.join(wanted, sql` and `)
+  const near = await first(sql`(select * from ${candidates} ${ordered} limit ${nearest}) near where ${matches}`)
+  return near.length === count ? near : first(sql`(select event_id from ${candidates} and ${matches} offset 0) indexed`)
+}
+
 export async function listEvents(database: Database, caller: Caller, filters: Filters): Promise<Page<ActaEvent>> {
-  const { limit } = filters
-  const direction = filters.order === 'newest' ? 'desc' : 'asc'
-  // Under a tenant's policy PostgreSQL takes no index for @>, which is not leakproof. So the engine finds the ids,
-  // and the events themselves are read under the policy.
-  const found = await database.asEngine(sql<{ event_id: string }>`
-    select event_id from acta.events where ${sql.join(conditions(caller, filters), sql` and `)}
-    order by event_id ${sql.raw(direction)} limit ${limit + 1}`)
+  const { limit, order } = filters
+  const found = await findIds(database, caller, filters)
   const query = withEventColumns(database.kysely.selectFrom('acta.events'))
     .where(sql<SqlBool>`event_id = any (${found.map(({ event_id }) => event_id)})`)
-    .orderBy('event_id', direction)
+    .orderBy('event_id', directions[order])
   return readPage<ActaEvent>(database, caller.tenant_id, {
     query,
     limit,

@@ -3,7 +3,7 @@ import { advanceFeed } from '../../src/events/feed.ts'
 import { announce } from '../../src/record/subscriptions/announce.ts'
 import { subscribe } from '../../src/record/subscriptions/store.ts'
 import { eventually, tally, times } from '../support/bank.ts'
-import { openProject } from './support.ts'
+import { openProject, receiver } from './support.ts'
 
 let bank
 beforeAll(async () => {
@@ -64,4 +64,22 @@ test('each subscription gets what it asked for, from when it was made, masked', 
   expect(await kinds('failures')).toEqual({ 'other outcome failed': 10 })
   expect(await kinds('people')).toEqual({ 'acme outcome success': 1, 'acme approval_request awaiting_approval': 1 })
   expect(JSON.stringify(await payloads('all'))).not.toMatch(/078-05|pin-secret/)
+})
+
+test('the commands make, list and end a subscription, whose messages arrive', async () => {
+  const bodies = await receiver(bank, 'ops')
+  const destinations = (...args) => bank.acta('destinations', ...args)
+  const made = await destinations('subscribe', 'ops', '--status', 'failed', '--status', 'cancelled', '--json')
+  const { subscription_id } = JSON.parse(made.lines[0])
+  const same = { destination: 'ops', statuses: ['cancelled', 'failed'] }
+  expect(await subscribe(bank.database, same)).toBe(subscription_id)
+  await expect(subscribe(bank.database, { ...same, actions: ['noet'] })).rejects.toThrow('There is no action "noet".')
+  expect(JSON.parse((await destinations('subscriptions', '--json')).lines[0]).items.at(-1)).toMatchObject(same)
+
+  const { execution_id } = await bank.run('note', { ok: false })
+  await eventually(() => JSON.stringify(bodies)).toContain(execution_id)
+  expect((await destinations('unsubscribe', String(subscription_id))).code).toBe(0)
+  await bank.run('note', { ok: false })
+  await eventually(behind).toBe(0)
+  expect(await payloads('ops')).toHaveLength(1)
 })

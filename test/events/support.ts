@@ -1,6 +1,10 @@
 import { randomBytes } from 'node:crypto'
+import { once } from 'node:events'
+import { createServer } from 'node:http'
+import { json } from 'node:stream/consumers'
 import { fileURLToPath } from 'node:url'
 import { createParser } from 'eventsource-parser'
+import { onTestFinished } from 'vitest'
 import { openBank } from '../support/bank.ts'
 
 export const openProject = () => openBank({ project: fileURLToPath(new URL('../fixtures/events', import.meta.url)) })
@@ -35,4 +39,17 @@ export async function follow({ url, key }, { after = undefined, query = '', most
     if (!closing.signal.aborted) throw error
   })
   return Object.assign(stream, { ended })
+}
+
+/** A destination on loopback, which answers with each of `statuses` and then with 200. Returns the bodies that it gets. */
+export async function receiver(bank, name, statuses = []) {
+  const bodies = []
+  const server = createServer(async (request, response) => {
+    bodies.push(await json(request))
+    response.writeHead(statuses.shift() ?? 200, { connection: 'close' }).end()
+  })
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  onTestFinished(() => server.close())
+  await bank.acta('destinations', 'create', name, '--url', `http://127.0.0.1:${server.address().port}/`)
+  return bodies
 }

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest'
-import { newTrace, openProject } from './support.ts'
+import { eventually } from '../support/bank.ts'
+import { newTrace, openProject, receiver } from './support.ts'
 
 let bank
 let bot
@@ -55,4 +56,17 @@ test("sensitive fields and their copies in the state are masked in another agent
   expect(items[1]).toMatchObject({ before: { ssn: '[masked]' }, after: { step: 'enrolled', ssn: '[masked]' } })
   expect(JSON.stringify(items)).not.toMatch(/078-05|pin-secret/)
   expect((await story(bot, trace_id))[0].input.ssn).toBe('078-05-1120')
+})
+
+test('a trace shows each attempt at a delivery, and no payload', async () => {
+  await receiver(bank, 'carrier', [503])
+  const { trace_id, execution_id } = await bot.run('notify', {})
+  await eventually(() => story(bot, trace_id)).toMatchObject([
+    { type: 'execution' },
+    { type: 'send', execution_id, destination: 'carrier', status: 'delivered' },
+    { type: 'outcome' },
+    { type: 'delivery', attempt: 1, http_status: 503 },
+    { type: 'delivery', attempt: 2, http_status: 200 },
+  ])
+  expect(JSON.stringify(await story(bank, trace_id))).not.toContain('private')
 })
