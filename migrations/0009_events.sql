@@ -47,10 +47,14 @@ create index events_execution on acta.events (tenant_id, execution_id, event_id)
 create index events_input_hash on acta.events (tenant_id, input_hash, event_id) where input_hash is not null;
 create unique index events_idempotency on acta.events (tenant_id, agent_id, idempotency_key) where idempotency_key is not null;
 
--- Each value is indexed under its tenant's name, so that a search never reads another tenant's matches.
-create index events_parameters on acta.events using gin (jsonb_set('{}', array[tenant_id], parameters) jsonb_path_ops);
-create index events_result on acta.events using gin (jsonb_set('{}', array[tenant_id], result) jsonb_path_ops);
-create index events_data on acta.events using gin (jsonb_set('{}', array[tenant_id], data) jsonb_path_ops);
+-- Each value is indexed under its tenant's name, so that a search never reads another tenant's matches. Every search
+-- reads the pending list, so that is kept short.
+create index events_parameters on acta.events using gin (jsonb_set('{}', array[tenant_id], parameters) jsonb_path_ops)
+  with (gin_pending_list_limit = 256);
+create index events_result on acta.events using gin (jsonb_set('{}', array[tenant_id], result) jsonb_path_ops)
+  with (gin_pending_list_limit = 256);
+create index events_data on acta.events using gin (jsonb_set('{}', array[tenant_id], data) jsonb_path_ops)
+  with (gin_pending_list_limit = 256);
 
 alter table acta.events enable row level security;
 

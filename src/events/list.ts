@@ -42,6 +42,11 @@ const directions = { newest: 'desc', oldest: 'asc' } as const
 /** How many events a search by containment tries in order, before it turns to the index. */
 const nearest = 2000
 
+/** Plans are pinned, since statistics lag behind a table that grows quickly. */
+const without = (...settings: string[]): string[] => [...settings, 'jit'].map((name) => `set local ${name} = off`)
+const inIndexOrder = without('enable_sort')
+const byBitmap = without('enable_seqscan', 'enable_indexscan')
+
 /** Written as its index is. */
 function contains(tenantId: string, column: string, filter: string): RawBuilder<SqlBool> {
   let wanted: unknown
@@ -60,7 +65,7 @@ function conditions(caller: Caller, filters: Filters): RawBuilder<SqlBool>[] {
   const given = <Value>(value: Value | undefined, condition: (value: Value) => RawBuilder<SqlBool>) =>
     value === undefined ? [] : [condition(value)]
   return [
-    sql`tenant_id = ${caller.tenant_id}`,
+    sql`true`,
     ...given(onlyAgentFor(caller), (agent) => sql`agent_id = ${agent}`),
     ...equalities.keyof().options.flatMap((key) => given(filters[key], (value) => sql`${sql.ref(key)} = ${value}`)),
     // The subqueries hide the times from the planner, which reads the whole table if it expects no row to match.
@@ -77,9 +82,10 @@ function conditions(caller: Caller, filters: Filters): RawBuilder<SqlBool>[] {
 async function findIds(database: Database, caller: Caller, filters: Filters): Promise<{ event_id: string }[]> {
   const count = filters.limit + 1
   const ordered = sql`order by event_id ${sql.raw(directions[filters.order])}`
-  const first = (source: RawBuilder<unknown>): Promise<{ event_id: string }[]> =>
-    database.asEngine(sql<{ event_id: string }>`select event_id from ${source} ${ordered} limit ${count}`)
-  const candidates = sql`acta.events where ${sql.join(conditions(caller, filters), sql` and `)}`
+  const first = (source: RawBuilder<unknown>, setup = inIndexOrder): Promise<{ event_id: string }[]> =>
+    database.asEngine(sql<{ event_id: string }>`select event_id from ${source} ${ordered} limit ${count}`, { setup })
+  const filtered = sql.join(conditions(caller, filters), sql` and `)
+  const candidates = sql`acta.events where tenant_id = ${caller.tenant_id} and ${filtered}`
   const wanted = containments.keyof().options.flatMap((key) => {
     const json = filters[key]
     return json ? [contains(caller.tenant_id, key, json)] : []
@@ -89,7 +95,13 @@ async function findIds(database: Database, caller: Caller, filters: Filters): Pr
   // The planner cannot tell a common value, which the nearest events hold, from a rare one, which needs its index.
   const matches = sql.join(wanted, sql` and `)
   const near = await first(sql`(select * from ${candidates} ${ordered} limit ${nearest}) near where ${matches}`)
-  return near.length === count ? near : first(sql`(select event_id from ${candidates} and ${matches} offset 0) indexed`)
+  if (near.length === count) return near
+  const further = await database.asEngine(sql`select from ${candidates} ${ordered} offset ${nearest} limit 1`, {
+    setup: inIndexOrder,
+  })
+  if (further.length === 0) return near
+  // The match holds the tenant. Named in a condition too, it would let the planner take another index.
+  return first(sql`(select event_id from acta.events where ${matches} and ${filtered} offset 0) indexed`, byBitmap)
 }
 
 export async function listEvents(database: Database, caller: Caller, filters: Filters): Promise<Page<ActaEvent>> {

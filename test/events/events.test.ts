@@ -107,6 +107,15 @@ test('filters by containment and time, within what the key may see', async () =>
   expect((await bank.get('/events?parameters={')).body.errors).toMatchObject([{ path: 'parameters' }])
 })
 
+test('finds a rare value far back, and not in a tenant that holds it under this name', async () => {
+  const [far, stranger] = await Promise.all(['far', 'near'].map((tenant) => bank.clientFor({ tenant })))
+  const rare = await stored({ data: { needle: 1 } }, far)
+  for (const data of [{ needle: 1 }, { far: { needle: 1 } }]) await stored({ data }, stranger)
+  await times(3, () => far.post('/events/batch', { items: Array(700).fill({ data: { hay: 1 } }) }))
+  expect(await list({ data: '{"needle":1}' }, far)).toEqual([rare])
+  expect(await list({ data: '{"hay":1}' }, far)).toHaveLength(50)
+})
+
 test("an event joins its execution's trace, unless the key may not see that", async () => {
   const { execution_id, trace_id } = await bank.run('note', {})
   expect(await stored({ execution_id })).toMatchObject({ trace_id, action: 'note' })
