@@ -19,7 +19,11 @@ test('a trace is one story, the same in pages, and each key sees its part', asyn
   await bot.post('/events', { step_type: 'plan' }, headers)
   await bot.run('pack', { parcel: 'a', weight: 3 }, headers)
   const execution_id = await bot.submit('ship', { parcel: 'a' }, headers)
-  await boss.post(`/executions/${execution_id}/approve?wait=45`)
+  await bank.query(`insert into outages values ('depot')`)
+  await boss.post(`/executions/${execution_id}/approve`)
+  await eventually(async () => (await bot.get(`/executions/${execution_id}`)).body.attempt_errors).not.toEqual([])
+  await bank.query('delete from outages')
+  const { attempts, attempt_errors } = await bot.outcome(execution_id)
   await bank.post('/events', { step_type: 'reflect' }, headers)
 
   const items = await story(bank, id)
@@ -30,9 +34,9 @@ test('a trace is one story, the same in pages, and each key sees its part', asyn
     { type: 'outcome', status: 'success' },
     { type: 'execution', execution_id },
     { type: 'approval', agent_id: 'boss', data: { decision: 'approved' } },
-    { type: 'attempt', execution_id, attempt: 1 },
+    ...attempt_errors.map(({ attempt }) => ({ type: 'attempt', execution_id, attempt })),
     { type: 'state', before: { step: 'packed', weight: 3 }, after: { step: 'shipped', weight: 3 } },
-    { type: 'outcome', execution_id, status: 'success', attempts: 2 },
+    { type: 'outcome', execution_id, status: 'success', attempts },
     { type: 'decision', step_type: 'reflect' },
   ])
   const paged = []
@@ -43,7 +47,7 @@ test('a trace is one story, the same in pages, and each key sees its part', asyn
   }
   expect(paged).toEqual(items)
   expect(await story(bot, id)).toEqual(items.slice(0, -1))
-  expect((await story(boss, id)).map(({ type }) => type)).toEqual(['execution', 'approval', 'attempt', 'outcome'])
+  expect(await story(boss, id)).toEqual(items.filter((item) => item.execution_id === execution_id && !item.after))
   for (const options of [{ agent: 'nobody' }, { tenant: 'other', scopes: ['admin'] }]) {
     expect((await (await bank.clientFor(options)).get(`/traces/${id}`)).status).toBe(404)
   }
