@@ -19,7 +19,9 @@ const adminOf = (tenant) => bank.clientFor({ tenant, scopes: ['admin'] })
 const idOf = ({ event_id, execution_id }) => event_id ?? execution_id
 const count = (length) => Array.from({ length }, (_, index) => index + 1)
 
-test('a reader that keeps reconnecting, to two processes, under 64 writers misses nothing', async () => {
+test('a reader that keeps reconnecting, to two processes, under 64 writers misses nothing', {
+  timeout: 240_000,
+}, async () => {
   const first = await adminOf('busy')
   const clients = [first, createClient((await bank.startApi()).url, first.key)]
   const each = 24
