@@ -68,7 +68,7 @@ create index execution_log_caller on acta.execution_log (tenant_id, caller_id, e
 create index execution_log_status on acta.execution_log (tenant_id, status, execution_id) where status <> 'success';
 create index execution_log_state on acta.execution_log (tenant_id, state_key, execution_id) where state_key is not null;
 create index execution_log_parent on acta.execution_log (tenant_id, parent_id, execution_id) where parent_id is not null;
-create index execution_log_trace on acta.execution_log (tenant_id, trace_id) where trace_id <> execution_id;
+create index execution_log_trace on acta.execution_log (tenant_id, trace_id, execution_id) where trace_id <> execution_id;
 
 -- Lanes whose head may have changed. Whoever finishes a head, or queues behind one, adds a row in the same
 -- transaction. The later of the two commits is then followed by a check that sees both.

@@ -4,6 +4,9 @@ import type { Rate } from '../identity/caller.ts'
 /** A piece of a key template: literal text, or a field. `lowercase` is set for UUIDs, which have two spellings. */
 export type TemplatePart = string | { source: 'input' | 'output' | 'caller'; path: string[]; lowercase?: true }
 
+export const actionKinds = ['create', 'read', 'update', 'delete'] as const
+export type ActionKind = (typeof actionKinds)[number]
+
 /** What the API needs in order to describe and accept calls. Stored in `acta.actions.contract`. */
 export interface ActionContract {
   /** In the order that they run. `message` is null where SQL computes it. */
@@ -17,6 +20,9 @@ export interface ActionContract {
   rate_limit?: Rate
   /** How many may run at once, across all tenants and workers. */
   concurrency?: number
+  /** For statistics. Without a target, `acta.action_target` gives its kind's. */
+  kind?: ActionKind
+  target_ms?: number
   /** Some or all of its executions wait for approval. */
   approval?: true
   /** With 'restores state' the rollback gives no patch, and the engine puts back what the original changed. */

@@ -1,5 +1,6 @@
 import { sql } from 'kysely'
 import type { Catalog, DeployedAction } from '../actions/catalog.ts'
+import { ActaError } from '../base/errors.ts'
 import type { Database } from '../db/database.ts'
 import type { SharedPool } from '../db/shared-pool.ts'
 import type { Caller } from '../identity/caller.ts'
@@ -89,7 +90,9 @@ export async function submitAndWait(
 
 /** A derived key can yield another agent's execution. Its details are then not the caller's to see. */
 export async function replay(engine: Engine, caller: Caller, id: string, seconds: number): Promise<Execution> {
-  const stored = (await readExecution(engine.database, caller.tenant_id, id)) as Execution
+  const stored = await readExecution(engine.database, caller.tenant_id, id)
+  if (!stored)
+    throw new ActaError('unavailable', "Retention has just deleted this key's execution. Send the call again.")
   const latest =
     stored.status === 'awaiting_approval' ? stored : await awaitFinal(engine, caller.tenant_id, stored, seconds, false)
   const first = await maskExecutionFor(engine.database, caller, latest)

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { pageOf, text } from '../base/fields.ts'
 import { type Operation, operation } from '../identity/operation.ts'
-import { stateReadOperations } from '../states/operations.ts'
+import { stateOperations } from '../states/operations.ts'
 import { answerBatch, answerExecution, executionAnswers } from './answers.ts'
 import { batchItems, batchSchema, executeBatch } from './batch.ts'
 import { cancel, retry } from './control.ts'
@@ -130,6 +130,6 @@ export function executionOperations(engine: Engine): Operation[] {
       run: (filters, caller) => reads.use(caller.tenant_id, (pool) => listExecutions(pool, caller, filters)),
     }),
     ...guardrailOperations(engine),
-    ...stateReadOperations(database, (caller) => stateMaskFor(database, caller)),
+    ...stateOperations(database, (caller) => stateMaskFor(database, caller)),
   ]
 }

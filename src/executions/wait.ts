@@ -60,6 +60,12 @@ export class Waiters {
     })
   }
 
+  get count(): number {
+    let count = 0
+    for (const waiters of this.#waiting.values()) count += waiters.length
+    return count
+  }
+
   start(): void {
     this.#polling.start()
   }

@@ -84,12 +84,7 @@ async function readPastState(database: Database, caller: Caller, stateKey: strin
   return state
 }
 
-/** They come with `executionOperations`, which can mask them. */
-export function stateOperations(_database: Database): Operation[] {
-  return []
-}
-
-export function stateReadOperations(database: Database, maskFor: (caller: Caller) => StateMask): Operation[] {
+export function stateOperations(database: Database, maskFor: (caller: Caller) => StateMask): Operation[] {
   return [
     operation({
       name: 'get_state',

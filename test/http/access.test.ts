@@ -43,7 +43,7 @@ test('a key limited to some actions can call and see no others', async () => {
   const client = await bank.clientFor({ agent: 'narrow', actions: ['echo'], claims: { desk: 'north' } })
   expect((await client.run('echo', {})).output.desk).toBe('north')
   expect((await client.get('/actions')).body.items.map(({ name }) => name)).toEqual(['echo'])
-  expect((await client.get('/openapi.json')).text).not.toContain('withdraw')
+  expect((await client.get('/openapi.json')).text).not.toMatch(/withdraw(?!n)/)
   const refused = [
     client.execute('withdraw', {}),
     client.post('/actions/withdraw/validate', {}),

@@ -24,7 +24,7 @@ test('a request is in flight while it waits, and counts as 499 if its client lea
   const headers = { authorization: `Bearer ${bank.key}` }
   const waiting = fetch(`${bank.api.url}/executions/${id}?wait=60`, { headers, signal: leave.signal }).catch(() => {})
   const inFlight = 'acta_http_requests_in_flight{operation="get_execution"}'
-  await eventually(() => scrape(apiMetrics)).toMatchObject({ [inFlight]: 1 })
+  await eventually(() => scrape(apiMetrics)).toMatchObject({ [inFlight]: 1, acta_waiters: 1 })
   leave.abort()
   await waiting
   const left = 'acta_http_requests_total{operation="get_execution",status="499"}'

@@ -16,6 +16,7 @@ import {
   readOnlyBlock,
   refuseUnless,
 } from './conditions.ts'
+import { deriveKind } from './kind.ts'
 import type { LiveSchema } from './live-schema.ts'
 import { checkOutputKeys } from './output-keys.ts'
 import { compileEffect, compilePreconditions } from './procedure.ts'
@@ -69,9 +70,11 @@ export async function compileAction(
   const preconditions = await compilePreconditions(program, checking)
   const approval = await compileApproval(program.approval, definition.approvalExpiresMs, checking)
   const checks = reading(checking, [...load, ...preconditions.flatMap(refuseUnless), ...approval])
-  const steps = await compileEffect(program, acting(), { maxRows, readOnly, previewed: true })
+  const effecting = acting()
+  const steps = await compileEffect(program, effecting, { maxRows, readOnly, previewed: true })
   const postconditions = await compileConditions(program.postconditions, 'postcondition', verifying)
   const contract = await compileContract(definition, program, preconditions, scope)
+  contract.kind = definition.kind ?? deriveKind(readOnly, effecting.writes, contract.state)
 
   async function compileRollback(rollback: Procedure): Promise<Block> {
     const own = await compilePreconditions(rollback, checking)
@@ -179,6 +182,7 @@ async function compileContract(
     idempotency: await at('idempotency', () => parseIdempotency(definition)),
     rate_limit: definition.rateLimit,
     concurrency: definition.concurrency,
+    target_ms: definition.targetMs,
     approval: program.approval === undefined ? undefined : true,
     rollback: definition.rollback && (definition.rollback.state ? 'sets state' : 'restores state'),
   }

@@ -1,4 +1,5 @@
 import { UserError } from '../../base/user-error.ts'
+import type { Privilege } from '../language/define-action.ts'
 import { isSql } from '../language/values.ts'
 import { type Analysis, analyse, parseStatement } from './analyse.ts'
 import { type Block, type Code, code, parameterize, print, quote, withStatement } from './code.ts'
@@ -23,6 +24,8 @@ export class Compiler {
   readonly scope: Scope
   /** Whether anything compiled so far writes, or calls code that could. */
   mayWrite = false
+  /** What the statements that write need of their tables. */
+  readonly writes: Set<Privilege> = new Set()
   readonly schema: LiveSchema
   readonly #restriction: Restriction
   readonly #reads: number[] | undefined
@@ -97,6 +100,7 @@ export class Compiler {
       }
       const checked = await this.schema.check(text, types, analysis)
       await this.#requireListed(analysis)
+      if (analysis.writes) for (const { privilege } of analysis.relations) this.writes.add(privilege)
       this.mayWrite ||= analysis.writes || checked.mayWrite
       return { ...analysis, ...checked, sql }
     } catch (error) {

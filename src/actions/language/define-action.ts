@@ -1,5 +1,6 @@
 import type { AliasableExpression, Expression } from 'kysely'
 import type { z } from 'zod'
+import type { ActionKind } from '../action-version.ts'
 import type { Condition, Db, Placeholder, Queries, Statement, Steps, Untyped, ValueOf } from './types.ts'
 
 export interface Context<Input extends z.ZodType> {
@@ -90,6 +91,10 @@ export interface ActionDefinition<
   rateLimit?: { max: number; seconds: number }
   /** How many may run at once, across all tenants and workers. */
   concurrency?: number
+  /** How statistics group it. By default, what its statements do. */
+  kind?: ActionKind
+  /** How soon it should finish. Statistics give the share that did. */
+  targetMs?: number
   readOnly?: boolean
   /** What triggers and functions need: `{ audit_log: ['insert'] }` or `['insert on audit_log']`. */
   grants?: Record<string, Privilege | readonly Privilege[]> | readonly string[]

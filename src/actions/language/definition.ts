@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { UserError } from '../../base/user-error.ts'
+import { actionKinds } from '../action-version.ts'
 import type { QueryStep } from './program.ts'
 import { suggest } from './suggest.ts'
 
@@ -65,6 +66,8 @@ export const definitionSchema = parts({
   }).prefault({}),
   rateLimit: parts({ max: z.int32().min(1), seconds: z.number().positive() }).optional(),
   concurrency: z.int32().min(1).optional(),
+  kind: z.enum(actionKinds).optional(),
+  targetMs: z.int32().min(1).optional(),
   readOnly: z.boolean().default(false),
   grants: z
     .union(

@@ -27,6 +27,7 @@ const plainKeywords = {
   description: z.string(),
   examples: z.array(z.unknown()),
   deprecated: z.boolean(),
+  sensitive: z.boolean().describe('Masks the value from everyone but the caller.'),
   pg: z.string().describe('The SQL type that the field is read as, such as an enum.'),
   default: z.unknown(),
   type: z.union([typeName, z.array(typeName).min(1)]),

@@ -7,7 +7,7 @@ import { Fault, type Path } from './fault.ts'
 type Take = <Keyword extends keyof DataSchema>(keyword: Keyword) => DataSchema[Keyword]
 type Convert = (node: DataSchema, ...keys: Path) => z.ZodType
 
-const notes = ['title', 'description', 'examples', 'deprecated', 'pg'] as const
+const notes = ['title', 'description', 'examples', 'deprecated', 'sensitive', 'pg'] as const
 
 /** `z.fromJSONSchema` skips the keywords that it cannot apply. Here one that is left over is an error. */
 export function toZod({ $defs = {}, ...root }: DataSchema, rootPath: Path): z.ZodType {

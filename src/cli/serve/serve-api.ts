@@ -12,7 +12,6 @@ import { Waiters } from '../../executions/wait.ts'
 import { buildApp } from '../../http/app.ts'
 import { Authenticator } from '../../identity/authenticate.ts'
 import { scheduleOperations } from '../../schedules/operations.ts'
-import { stateOperations } from '../../states/operations.ts'
 import { readConfig } from '../config.ts'
 import { limitHeapGrowth } from './limit-heap.ts'
 import { startParts, stopParts } from './part.ts'
@@ -46,7 +45,6 @@ export async function runApi(service: Service, onReady?: (url: string) => void):
     operations: [
       ...actionOperations(catalog),
       ...executionOperations(engine),
-      ...stateOperations(database),
       ...scheduleOperations(database, catalog),
       ...parts.flatMap((part) => part.operations ?? []),
     ],

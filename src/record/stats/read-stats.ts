@@ -1,14 +1,14 @@
 import { type RawBuilder, sql } from 'kysely'
+import { type ActionKind, actionKinds } from '../../actions/action-version.ts'
 import { invalidInput } from '../../base/errors.ts'
 import type { Database } from '../../db/database.ts'
 import { countWorkers, measureQueue, queueStates } from '../../db/diagnostics.ts'
 import { figuresOf, type Sums, sums } from './figures.ts'
 import { cover, type Period, type PeriodName, type Range, widen, widenToSteps } from './range.ts'
-import { actionKinds, type Stats, type StatsQuery } from './schema.ts'
+import type { Stats, StatsQuery } from './schema.ts'
 
-type Kind = (typeof actionKinds)[number]
 /** Of one action, of one kind, or with neither of all. */
-type Group = Sums & { name: string | null; kind: Kind | null; latest: [kind: Kind, target_ms: number] }
+type Group = Sums & { name: string | null; kind: ActionKind | null; latest: [kind: ActionKind, target_ms: number] }
 
 const defaultRangeMs = 24 * 3600_000
 
@@ -32,7 +32,8 @@ export async function readStats(database: Database, tenantId: string, query: Sta
     measureQueue(database, tenantId),
     countWorkers(database),
   ])
-  const ofKind = (wanted: Kind | null): Group | undefined => groups.find(({ name, kind }) => !name && kind === wanted)
+  const ofKind = (wanted: ActionKind | null): Group | undefined =>
+    groups.find(({ name, kind }) => !name && kind === wanted)
   const inState = new Map(queue.map((row) => [row.state, row]))
   return {
     from: iso(range.from),

@@ -1,10 +1,9 @@
 import { z } from 'zod'
+import { actionKinds } from '../../actions/action-version.ts'
 import { instant, text, timestamp } from '../../base/fields.ts'
 import { queueStates } from '../../db/diagnostics.ts'
 import { figuresSchema } from './figures.ts'
 import { mostPoints, periodNames } from './range.ts'
-
-export const actionKinds = ['create', 'read', 'update', 'delete'] as const
 
 export const statsQuery = z.object({
   from: instant.optional().describe('Count what finished at or after this time. The default is 24 hours before to.'),

@@ -4,12 +4,12 @@ import { statsKeeper } from '../../../record/stats/keeper.ts'
 import { type Part, startParts, stopParts } from '../part.ts'
 import { listen, type Service } from '../service.ts'
 
-export async function telemetryApi(service: Service, _engine: Engine): Promise<Part> {
+export async function telemetryApi(service: Service, engine: Engine): Promise<Part> {
   const { database, faults } = service
   const { statsOperations } = await import('../../../record/stats/operations.ts')
   return {
     operations: statsOperations(database),
-    ...joined([statsKeeper(database, faults), await apiMetrics(service), await apiSpans(service)]),
+    ...joined([statsKeeper(database, faults), await apiMetrics(service, engine), await apiSpans(service)]),
   }
 }
 
@@ -31,7 +31,7 @@ function joined(parts: Part[]): Part {
   }
 }
 
-async function apiMetrics({ config, log, faults }: Service): Promise<Part> {
+async function apiMetrics({ config, log, faults }: Service, { waiters }: Engine): Promise<Part> {
   const port = config.ACTA_API_METRICS_PORT
   if (port === undefined) return {}
   const [{ fastify }, { Metrics }, { measureRequests }] = await Promise.all([
@@ -40,6 +40,8 @@ async function apiMetrics({ config, log, faults }: Service): Promise<Part> {
     import('../../../http/telemetry/request-metrics.ts'),
   ])
   const metrics = new Metrics()
+  const waiting = metrics.gauge('acta_waiters', 'Executions that requests wait for, once for each request.')
+  metrics.beforeScrape(async () => waiting.set(waiters.count))
   const server = fastify({ forceCloseConnections: true })
   metrics.serveOn(server, faults)
   return {
