@@ -4,14 +4,15 @@ x-environment: &environment
   DATABASE_URL: postgres://acta_owner@postgres:5432/acta
   # Apart from the URL, so that the password needs no percent-encoding.
   PGPASSWORD: &password ${POSTGRES_PASSWORD:?Copy .env.example to .env and set a password}
-  LOG_LEVEL: ${LOG_LEVEL:-info}
-  ACTA_POOL_SIZE: ${ACTA_POOL_SIZE:-}
-  ACTA_WORKER_SLOTS: ${ACTA_WORKER_SLOTS:-}
-  ACTA_GROUP_SIZE: ${ACTA_GROUP_SIZE:-}
+  HOST: 0.0.0.0
+  PORT: 3000
 
 x-acta: &acta
   build: .
   init: true
+  env_file:
+    - path: .env
+      required: false
   environment: *environment
 
 x-server: &server

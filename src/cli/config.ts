@@ -1,6 +1,5 @@
 import { z } from 'zod'
 import { UserError } from '../base/user-error.ts'
-import { outboxSettings } from './settings/outbox.ts'
 import { storageSettings } from './settings/storage.ts'
 import { telemetrySettings } from './settings/telemetry.ts'
 import { wholeNumber } from './settings/whole-number.ts'
@@ -29,7 +28,6 @@ const settings = z.object({
   ACTA_WORKER_HEALTH_PORT: wholeNumber(0, 65_535).optional(),
   /** How long running work may go on after SIGTERM. */
   ACTA_SHUTDOWN_SECONDS: wholeNumber(0, 600).default(5),
-  ...outboxSettings,
   ...storageSettings,
   ...telemetrySettings,
 })
