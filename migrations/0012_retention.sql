@@ -4,7 +4,7 @@ create table acta.retention (
   days integer not null check (days > 0),
   place jsonb, -- how far the present pass has come; null between passes
   due_at timestamptz not null default now(),
-  -- The lease only saves work. Two processes at once would archive a record twice, and lose nothing.
+  -- Only its holder can finish an archive. A process that has lost it can still delete what is archived.
   lease uuid,
   leased_until timestamptz not null default '-infinity',
   passed_at timestamptz, -- when the last pass ended

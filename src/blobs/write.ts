@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto'
-import { sql } from 'kysely'
+import { type RawBuilder, sql } from 'kysely'
 import { invalidInput } from '../base/errors.ts'
 import { blobColumns, type StoredBlob } from './blob.ts'
 import type { Storage } from './storage.ts'
@@ -16,11 +16,18 @@ export interface NewBlob {
   sha256?: string
 }
 
+/** A statement that commits together with a blob. If it returns no row, the blob is dropped and `refusal` thrown. */
+export interface Companion {
+  statement(blobId: string): RawBuilder<unknown>
+  refusal(): Error
+}
+
 /** Resolves once the blob is durable. If `bytes` or the store fails, nothing of it is ever visible. */
 export async function writeBlob(
   { database, stores: [store] }: Storage,
   { tenant_id, kind = 'upload', agent_id, name, media_type, sha256: expected }: NewBlob,
   bytes: AsyncIterable<Buffer> | Iterable<Buffer>,
+  companion?: Companion,
 ): Promise<StoredBlob> {
   const [key] = (await database.asEngine(sql<BlobKey>`
     insert into acta.blobs (tenant_id, blob_id, kind, agent_id, name, media_type, store, sweep_at)
@@ -46,13 +53,13 @@ export async function writeBlob(
       throw invalidInput([{ path: 'sha256', message: `The bytes that arrived have the hash ${sha256}.` }])
     }
     const [blob] = await database.asEngine(sql<StoredBlob>`
-      with ready as (
+      with companion as (${companion?.statement(key.blob_id) ?? sql`select`}), ready as (
         update acta.blobs set status = 'ready', size = ${size}, sha256 = decode(${sha256}, 'hex'), sweep_at = null
-        where ${beingWritten} returning *)
+        where ${beingWritten} and exists (select from companion) returning *)
       select ${blobColumns} from ready, acta.require_flush()`)
     if (blob) return blob
     await store.remove(key)
-    throw new Error('The blob took over an hour to write, and was swept.')
+    throw companion?.refusal() ?? new Error('The blob took over an hour to write, and was swept.')
   } catch (error) {
     // This only hastens the sweep, so its own failure must not hide the cause.
     await database.asEngine(sql`update acta.blobs set sweep_at = now() where ${beingWritten}`).catch(() => {})

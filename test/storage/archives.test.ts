@@ -1,7 +1,10 @@
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { openStorage } from '../../src/blobs/storage.ts'
+import { archive } from '../../src/record/retention/archive.ts'
 import { runPass } from '../../src/record/retention/pass.ts'
+import { placeAfter } from '../../src/record/retention/place.ts'
 import { endRetention, listRetention, setRetention } from '../../src/record/retention/policy.ts'
+import { takeTurn } from '../../src/record/retention/turn.ts'
 import { eventually, openBank, times } from '../support/bank.ts'
 import { addOldExecutions, archivedLines, download } from './support.ts'
 
@@ -69,7 +72,16 @@ test('only an admin key reads an archive, and no key deletes one', async () => {
 /** A store that runs `after` once it has written the bytes. */
 function storageThat(after) {
   const [store] = storage.stores
-  return { ...storage, stores: [{ name: store.name, write: (key, bytes) => store.write(key, bytes).then(after) }] }
+  return {
+    ...storage,
+    stores: [
+      {
+        name: store.name,
+        write: (key, bytes) => store.write(key, bytes).then(after),
+        remove: (key) => store.remove(key),
+      },
+    ],
+  }
 }
 
 test('if the store fails, nothing is deleted, and the list says why', async () => {
@@ -102,6 +114,19 @@ test('more days, or none, also save what is archived already', async () => {
     ),
   ).rejects.toThrow('turned off')
   expect(await logged('saved')).toBe(5)
+})
+
+test('a process that dies just after an archive, or loses its turn before it, archives nothing twice', async () => {
+  await fill('once', 5)
+  await setRetention(bank.database, 'once', 30)
+  const endLease = () => bank.query(`update acta.retention set lease = null where tenant_id = 'once'`)
+  await expect(runPass(storageThat(endLease), 'once')).rejects.toThrow('taken this pass over')
+  expect(await archived('once')).toEqual([])
+
+  await archive(storage, await takeTurn(bank.database, 'once'), placeAfter('message'))
+  await endLease()
+  await runPass(storage, 'once')
+  expect([await logged('once'), await archived('once')]).toEqual([0, upTo(5)])
 })
 
 test('records too large for one read are all archived', async () => {

@@ -4,6 +4,7 @@ import { writeBlob } from '../../blobs/write.ts'
 import type { Database } from '../../db/database.ts'
 import { schemaVersion } from '../export/record.ts'
 import { type Archiving, type Place, placeAfter, type RecordKind, sources } from './place.ts'
+import { lostTurn, placeUpdate, type Turn } from './turn.ts'
 
 const pageSize = 1000
 /** An archive ends with the page that reaches either. */
@@ -19,13 +20,9 @@ interface Candidates {
 }
 
 /** Writes the next expired records to one archive, and deletes nothing. */
-export async function archive(
-  storage: Storage,
-  tenant_id: string,
-  place: Archiving,
-  stop?: AbortSignal,
-): Promise<Place> {
+export async function archive(storage: Storage, turn: Turn, place: Archiving, stop?: AbortSignal): Promise<Place> {
   const { database } = storage
+  const { tenant_id } = turn
   const { kind } = place
   let page = await findExpired(database, tenant_id, kind, place.after)
   const next = () => (page.last ? { ...place, after: page.last } : placeAfter(kind))
@@ -48,12 +45,15 @@ export async function archive(
     }
   }
   const name = `${kind}s-${dayOf(page.expired[0] as string)}.jsonl`
+  const deleting = (archive_id: string): Place => ({ step: 'delete', kind, archive_id, ids, next: next() })
   const blob = await writeBlob(
     storage,
     { tenant_id, kind: 'archive', name, media_type: 'application/jsonl' },
     content(),
+    // One commit, so that neither a crash nor a lost turn leaves an archive that the pass does not know of.
+    { statement: (id) => placeUpdate(turn, deleting(id), true), refusal: lostTurn },
   )
-  return { step: 'delete', kind, archive_id: blob.blob_id, ids, next: next() }
+  return deleting(blob.blob_id)
 }
 
 /** Only what was created before the cutoff can have finished before it. */

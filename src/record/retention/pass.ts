@@ -1,13 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { FaultLog } from '../../base/log.ts'
 import { Loop } from '../../base/loop.ts'
-import { UserError } from '../../base/user-error.ts'
 import type { Storage } from '../../blobs/storage.ts'
 import { archive } from './archive.ts'
 import { deleteArchived, trimFeed } from './delete.ts'
 import { type Place, placeAfter, type RecordKind } from './place.ts'
 import { requireRetention } from './policy.ts'
-import { saveFailure, savePlace, type Turn, takeTurn } from './turn.ts'
+import { lostTurn, placeUpdate, saveFailure, type Turn, takeTurn } from './turn.ts'
 
 export type Deleted = Record<`${RecordKind}s`, number>
 
@@ -22,7 +21,7 @@ async function takeStep(
 ): Promise<{ next: Place | null; deleted?: number }> {
   const { database } = storage
   try {
-    if (place.step === 'archive') return { next: await archive(storage, turn.tenant_id, place, stop) }
+    if (place.step === 'archive') return { next: await archive(storage, turn, place, stop) }
     if (place.step === 'delete') return await deleteArchived(database, turn.tenant_id, place, stop)
     return { next: await trimFeed(database, turn.tenant_id, place) }
   } catch (error) {
@@ -39,7 +38,7 @@ export function retentionKeeper(storage: Storage, faults: FaultLog): Pick<Loop, 
       const turn = await takeTurn(storage.database)
       if (!turn) return idleMs
       const { next } = await takeStep(storage, turn, turn.place ?? placeAfter(), stopping.signal)
-      await savePlace(storage.database, turn, next, false)
+      await storage.database.asEngine(placeUpdate(turn, next, false))
       return 0
     } catch (error) {
       faults.report('Retention failed', error)
@@ -71,9 +70,8 @@ export async function runPass(storage: Storage, tenantId: string, onWait?: () =>
   while (place) {
     const { next, deleted = 0 } = await takeStep(storage, turn, place)
     if (place.step === 'delete') total[`${place.kind}s`] += deleted
-    if (!(await savePlace(database, turn, next, next !== null))) {
-      throw new UserError('Retention was turned off meanwhile, or a worker has taken this pass over.')
-    }
+    const saved = await database.asEngine(placeUpdate(turn, next, next !== null))
+    if (saved.length === 0) throw lostTurn()
     place = next
   }
   return total

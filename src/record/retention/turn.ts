@@ -1,5 +1,6 @@
-import { sql } from 'kysely'
+import { type RawBuilder, sql } from 'kysely'
 import { stringifyJson } from '../../base/json.ts'
+import { UserError } from '../../base/user-error.ts'
 import type { Database } from '../../db/database.ts'
 import type { Place } from './place.ts'
 
@@ -25,19 +26,16 @@ export async function takeTurn(database: Database, tenantId?: string): Promise<T
   return turn
 }
 
-/** A null place ends the pass. Returns false if the turn was lost, or retention is now off. */
-export async function savePlace(
-  database: Database,
-  turn: Turn,
-  place: Place | null,
-  keepTurn: boolean,
-): Promise<boolean> {
-  const saved = await database.asEngine(sql`
+export const lostTurn = (): Error =>
+  new UserError('Retention was turned off meanwhile, or a worker has taken this pass over.')
+
+/** A null place ends the pass. It returns no row if the turn was lost, or retention is now off. */
+export function placeUpdate(turn: Turn, place: Place | null, keepTurn: boolean): RawBuilder<unknown> {
+  return sql`
     update acta.retention set place = ${place && stringifyJson(place)}, error = null,
       lease = ${keepTurn ? turn.lease : null}, leased_until = ${leaseEnd},
       ${place ? sql`due_at = now()` : sql`due_at = now() + interval '1 hour', passed_at = now()`}
-    where tenant_id = ${turn.tenant_id} and lease = ${turn.lease} returning acta.require_flush()`)
-  return saved.length > 0
+    where tenant_id = ${turn.tenant_id} and lease = ${turn.lease} returning acta.require_flush()`
 }
 
 export async function saveFailure(database: Database, turn: Turn, error: Error): Promise<void> {
