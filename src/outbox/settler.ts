@@ -10,6 +10,7 @@ import type { Verdict } from './verdict.ts'
 /** How long a result waits for others to share its transaction. */
 const gatherMs = 10
 const mostAtOnce = 1000
+const mostBytesAtOnce = 4_000_000
 const mostWaitingBytes = 1_000_000
 /** Each attempt leaves dead index entries for claims to step over, and autovacuum comes once a minute. */
 const vacuumEvery = 20_000
@@ -73,7 +74,12 @@ export class Settler {
   }
 
   async #store(): Promise<boolean> {
-    const batch = this.#waiting.slice(0, mostAtOnce)
+    let bytes = 0
+    const batch = this.#waiting.slice(0, mostAtOnce).filter(({ json }) => {
+      const hasRoom = bytes < mostBytesAtOnce
+      bytes += json.length
+      return hasRoom
+    })
     try {
       const results = `[${batch.map(({ json }) => json).join()}]`
       await this.#database.asEngine(sql`select acta.settle_messages(${results})`, { timeoutMs: 30_000 })

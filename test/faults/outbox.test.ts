@@ -42,6 +42,9 @@ test('with workers killed and a third of requests failing, every message arrives
   const { requests } = shop.receiver
   expect(accepted.size).toBe(messages)
   expect(requests.filter(({ id }) => id % 11 === 0)).toEqual([])
+  expect(
+    await shop.value("select count(*)::int from acta.execution_log where error ->> 'code' = 'asked_to_fail'"),
+  ).toBe(rolledBack)
   expect(new Set(requests.map(({ headers }) => headers['webhook-id'])).size).toBe(messages)
   expect(await shop.query('select status, count(*)::int from acta.outbox group by 1')).toEqual([
     { status: 'delivered', count: messages },

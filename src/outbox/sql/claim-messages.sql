@@ -1,5 +1,5 @@
 -- Leases each destination's due messages, as many as this worker has room for, up to about 4 MB. By destination, p_busy
--- has how many it is sending, and p_caps a tighter limit on that. Gives a row for each destination with any.
+-- has how many it is sending, and p_caps an open breaker's limit on that. Gives a row for each destination with any.
 create or replace function acta.claim_messages(p_busy jsonb, p_caps jsonb, p_lease_ms integer)
 returns table (target json, messages json)
 language plpgsql
@@ -11,17 +11,25 @@ declare
   v_room integer;
   v_rows tid[];
 begin
-  -- A claim that a crash takes back costs only a repeat, so it need not wait for the disk.
-  set local synchronous_commit = off;
+  -- If a crash took a claim back, a message that had arrived could show no attempt.
+  perform acta.require_flush();
   for d in select * from acta.destinations order by name loop
     v_room := least(d.concurrency, (p_caps ->> d.name)::integer) - coalesce((p_busy ->> d.name)::integer, 0);
     continue when v_room <= 0;
-    v_rows := array(
-      select ctid from (
-        select ctid, sum(bytes) over (rows unbounded preceding) - bytes as bytes_before from (
-          select ctid, bytes from acta.outbox_queue where destination = d.name and due_at <= now()
-          order by due_at limit v_room for update skip locked) due) measured
-      where bytes_before < 4000000);
+    if p_caps ->> d.name is not null then
+      -- Messages that always fail can open a breaker too. Oldest first, a sound one would wait a rest for each of them.
+      v_rows := array(
+        select ctid from acta.outbox_queue where due_at <= now() and ctid = any (array(
+          select ctid from acta.outbox_queue where destination = d.name and due_at <= now() order by due_at desc limit 1000))
+        order by attempts, due_at desc limit v_room for update skip locked);
+    else
+      v_rows := array(
+        select ctid from (
+          select ctid, sum(bytes) over (rows unbounded preceding) - bytes as bytes_before from (
+            select ctid, bytes from acta.outbox_queue where destination = d.name and due_at <= now()
+            order by due_at limit v_room for update skip locked) due) measured
+        where bytes_before < 4000000);
+    end if;
     continue when v_rows = '{}';
     with claimed as (
       update acta.outbox_queue

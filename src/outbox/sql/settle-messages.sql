@@ -1,6 +1,6 @@
 -- Stores the results of attempts, and queues the handlers of the messages that end. Repeating it changes nothing.
 -- A failure counts only under its own lease. A success counts from a late worker too, and for a message that was
--- withdrawn in flight, since it did arrive.
+-- withdrawn or given up on meanwhile, since it did arrive.
 create or replace function acta.settle_messages(p_results json) returns void
 language plpgsql
 set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off
@@ -48,7 +48,8 @@ begin
         status = case when v_left.status = 'delivered' then 'delivered' else status end,
         reply = v_left.reply, history = case when history -> 19 is null then history else history - 0 end || v_left.entry
       where tenant_id = v_left.tenant_id and message_id = v_left.message_id
-        and status = 'withdrawn' and not history @> jsonb_build_array(v_left.entry);
+        and (status = 'withdrawn' or (status = 'dead' and v_left.status = 'delivered'))
+        and not history @> jsonb_build_array(v_left.entry);
       continue when not found or v_left.status <> 'delivered';
     end if;
     perform acta.queue_handler(v_left.tenant_id, v_left.message_id);

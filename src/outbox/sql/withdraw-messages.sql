@@ -1,4 +1,5 @@
 -- Ends the pending messages of an execution that is being rolled back, and keeps its dead letters from being sent again.
+-- A rollback is serializable, so it starts over if a message changes meanwhile.
 create or replace function acta.withdraw_messages(p_tenant_id text, p_execution_id uuid) returns void
 language plpgsql set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
 declare
