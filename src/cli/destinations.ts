@@ -15,6 +15,7 @@ import { addSubscriptionCommands } from './subscriptions.ts'
 interface Flags {
   url: string
   header?: string[]
+  clearHeaders?: boolean
   timeoutMs?: number
   maxAttempts?: number
   backoffMs?: number
@@ -42,8 +43,9 @@ function withSettings(command: Command): Command {
 }
 
 function settingsOf(flags: Flags): DestinationSettings & { url: string } {
-  const { url, header, timeoutMs, maxAttempts, backoffMs, concurrency } = flags
-  return { url, headers: header, timeout_ms: timeoutMs, max_attempts: maxAttempts, backoff_ms: backoffMs, concurrency }
+  const { url, timeoutMs, maxAttempts, backoffMs, concurrency } = flags
+  const headers = flags.header ?? (flags.clearHeaders ? [] : undefined)
+  return { url, headers, timeout_ms: timeoutMs, max_attempts: maxAttempts, backoff_ms: backoffMs, concurrency }
 }
 
 function printSecret(name: string, secret: string, json: boolean | undefined): void {
@@ -67,6 +69,7 @@ export function destinationsCommand(): Command {
   withSettings(destinations.command('update'))
     .description('change the settings given, also for messages that wait')
     .option('--url <url>', 'where to POST')
+    .option('--clear-headers', 'stop sending the headers given before')
     .action(async (name: string, flags: Flags) => {
       await withDatabase((db) => updateDestination(db, name, settingsOf(flags)))
       console.log(`Updated destination ${name}.`)

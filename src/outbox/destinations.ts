@@ -32,11 +32,20 @@ function parseHeader(line: string): [string, string] {
   return [name.toLowerCase(), value.trim()]
 }
 
+function parseHeaders(lines: string[]): Record<string, string> {
+  const headers = new Map<string, string>()
+  for (const [name, value] of lines.map(parseHeader)) {
+    if (headers.has(name)) throw new UserError(`The header ${name} is given twice.`)
+    headers.set(name, value)
+  }
+  return Object.fromEntries(headers)
+}
+
 function toColumns({ url, headers, ...limits }: DestinationSettings) {
   return {
     ...limits,
     url: url === undefined ? undefined : checkUrl(url),
-    headers: headers && Object.fromEntries(headers.map(parseHeader)),
+    headers: headers && parseHeaders(headers),
   }
 }
 

@@ -1,5 +1,6 @@
 import { Webhook } from 'standardwebhooks'
 import { Agent } from 'undici'
+import { manifest } from '../base/package-root.ts'
 import { spanId } from '../base/span-id.ts'
 import { attemptChannel, type DeliveryAttempt } from './attempt-channel.ts'
 import type { Claimed, Target } from './claim.ts'
@@ -20,7 +21,8 @@ export class Sender {
   to(target: Omit<Target, 'max_attempts' | 'backoff_ms' | 'concurrency'>): (message: Claimed) => Promise<Sent> {
     const { origin, pathname, search } = new URL(target.url)
     const signers = target.secrets.map((secret) => new Webhook(secret))
-    const ownHeaders = Object.entries(target.headers).flat()
+    // Some services and firewalls refuse a request that names no user agent.
+    const ownHeaders = Object.entries({ 'user-agent': `acta/${manifest.version}`, ...target.headers }).flat()
     return async ([tenant_id, message_id, attempt, , execution_id, traceId, body]) => {
       const now = new Date()
       const began = performance.now()

@@ -41,6 +41,7 @@ test('a message arrives signed and exact, with its id, cause and trace', async (
     'acta-execution-id': execution.execution_id,
     'acta-tenant-id': 'acme',
     authorization: 'Bearer token',
+    'user-agent': expect.stringMatching(/^acta\/\d/),
     traceparent: `00-${trace}-${spanId(message_id, 1)}-01`,
   })
 })
@@ -194,4 +195,11 @@ test('after a rotation both secrets verify, and no listing shows one', async () 
   const listed = (await shop.acta('destinations', 'list')).lines.join()
   expect(listed).toContain(receiver.url)
   expect(listed).not.toMatch(/whsec|token/)
+})
+
+test('headers can be cleared', async () => {
+  await shop.acta('destinations', 'update', 'shop', '--clear-headers')
+  const execution = await send('tell-shop')
+  await shop.reaches(execution, 'delivered')
+  expect(receiver.of(execution.id)[0].headers).not.toHaveProperty('authorization')
 })

@@ -45,6 +45,7 @@ test.each([
   [{ url: 'http://user:secret@127.0.0.1' }, 'Authorization header'],
   [{ headers: ['X: a\r\nY: b'] }, 'printable ASCII'],
   [{ headers: ['Webhook-Id: 1'] }, "Acta's to set"],
+  [{ headers: ['X-A: 1', 'x-a: 2'] }, 'given twice'],
   [{}, 'Give a setting'],
   [{ concurrency: 1 }, 'no destination'],
 ])('a destination cannot be given %j', async (settings, message) => {
