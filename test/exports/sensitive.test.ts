@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { deploy } from '../../src/actions/deploy/deploy.ts'
 import { eventually } from '../support/bank.ts'
-import { download, openShop, shopProject } from './support.ts'
+import { download, openShop, shopProject, storeEvents } from './support.ts'
 
 const card = '4111222233334444'
 const masked = '[masked]'
@@ -81,10 +81,10 @@ test('input from SQL that fails its check is masked, in a misspelt field too', a
 })
 
 test('an approver, and an agent whose call is a repeat, see masked input and keys', async () => {
-  const id = await buyer.submit('enrol', { card, order: 'once' })
+  const id = await buyer.submit('enrol', { card, order: card })
   const shown = { execution_id: id, input: { card: masked }, state_key: `card-${masked}` }
   const other = await admin.clientFor({ agent: 'other' })
-  expect((await other.post('/actions/enrol/execute', { card, order: 'once' })).body).toMatchObject(shown)
+  expect((await other.post('/actions/enrol/execute', { card, order: card })).body).toMatchObject(shown)
   const approver = await admin.clientFor({ agent: 'approver', scopes: ['approve'] })
   const approved = await approver.post(`/executions/${id}/approve?wait=45`, {})
   expect(approved.body).toMatchObject({ ...shown, status: 'success' })
@@ -171,6 +171,48 @@ test("no export holds the value, not even its own agent's", async () => {
     expect(text).toContain(`Paid with ${masked}`)
     expect(text).not.toContain(card.slice(0, 12))
   }
+})
+
+test('events that were stored in the clear are masked in an export, in each shape that an agent reports', async () => {
+  await admin.clientFor({ tenant: 'earlier' })
+  const output = { receipt: 'r', token: 'hush-token' }
+  const events = [
+    { parameters: { card, order: 'a' }, result: output },
+    { result: { execution_id: charged.execution_id, input: { card }, output } },
+    { result: { execution: { status: 'success', output } } },
+    { result: { ...output, execution: {} } },
+    { result: JSON.stringify(output).slice(0, -1) },
+    { type: 'message', role: 'tool', content: JSON.stringify(output) },
+    { parameters: JSON.stringify({ card: 'hush "now"', order: 'for hush "now"' }) },
+    { parameters: { card: '{"key": "hush"}' }, reasoning: '{"key": "hush"}' },
+    { parameters: { card: masked }, input_hash: 'hush-hash' },
+    { parameters: `{"card":"${card}","order":${'['.repeat(50_000)}${']'.repeat(50_000)}}` },
+  ]
+  await storeEvents(
+    admin,
+    events.map((event) => ({ ...event, tool: 'charge' })),
+    'earlier',
+  )
+  for (const format of ['jsonl', 'chat']) {
+    const { code, lines } = await admin.acta('export', '--tenant', 'earlier', '--format', format)
+    expect(code).toBe(0)
+    expect(lines.join()).toContain(masked)
+    expect(lines.join()).not.toMatch(/hush|4111222233/)
+  }
+})
+
+test("a tool's message that names only its call is masked, and JSON in a string stays JSON", async () => {
+  const task_id = 'checkout'
+  const items = [
+    { task_id, tool: 'charge', tool_call_id: 'c1', parameters: { card, order: 'a' } },
+    { task_id, type: 'message', role: 'tool', tool_call_id: 'c1', content: '{"token":"hush-token"}' },
+    { task_id, tool: 'search', parameters: `{"number":${card}}` },
+  ]
+  expect((await buyer.post('/events/batch', { items })).status).toBe(201)
+  const stored = await admin.value('select jsonb_agg(e order by event_id) from acta.events e where task_id = $1', [
+    task_id,
+  ])
+  expect(stored).toMatchObject([{}, { content: `{"token":"${masked}"}` }, { parameters: `{"number":"${masked}"}` }])
 })
 
 test('a mark in a later version masks earlier executions as soon as it is deployed', async () => {

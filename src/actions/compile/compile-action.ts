@@ -24,7 +24,7 @@ import { local } from './results.ts'
 import { Scope } from './scope.ts'
 import { compileKeyFromOutput } from './state.ts'
 import { compileSteps } from './steps.ts'
-import { outputTypes, parseIdempotency, parseTemplate, usesOutput } from './templates.ts'
+import { outputTypes, parseIdempotency, parseTemplate, refuseSensitiveKey, usesOutput } from './templates.ts'
 
 /** A row of `acta.actions`, less what storing it adds. */
 export interface ActionRow extends Omit<ActionVersion, 'action_id' | 'version'> {
@@ -74,6 +74,9 @@ export async function compileAction(
   const steps = await compileEffect(program, effecting, { maxRows, readOnly, previewed: true })
   const postconditions = await compileConditions(program.postconditions, 'postcondition', verifying)
   const contract = await compileContract(definition, program, preconditions, scope)
+  await at('state.key', () =>
+    refuseSensitiveKey(contract.state?.key ?? [], { input: inputSchema, output: outputSchema }),
+  )
   contract.kind = definition.kind ?? deriveKind(readOnly, effecting.writes, contract.state)
 
   async function compileRollback(rollback: Procedure): Promise<Block> {

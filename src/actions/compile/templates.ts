@@ -1,8 +1,10 @@
+import type { JsonSchema } from '../../base/json.ts'
 import { UserError } from '../../base/user-error.ts'
 import type { ActionContract, TemplatePart } from '../action-version.ts'
 import type { Definition } from '../language/definition.ts'
 import { type Field, fieldOf, requireMember, sqlTypeOf } from '../language/field.ts'
 import { placeholder } from '../language/placeholder.ts'
+import { isSensitiveAt } from '../sensitive.ts'
 import type { Scope } from './scope.ts'
 
 export type TemplateField = Exclude<TemplatePart, string>
@@ -75,6 +77,17 @@ export function parseIdempotency({ idempotency, input }: Definition): ActionCont
     const path = name.split('.')
     return jsonTypeOf(follow(input, 'input', path)) === 'uuid' ? { path, lowercase: true } : { path }
   })
+}
+
+/** A state's key is its address, which other agents list and can guess at, so no mask could hide a part of it. */
+export function refuseSensitiveKey(key: TemplatePart[], schemas: Record<'input' | 'output', JsonSchema | null>): void {
+  for (const part of key) {
+    if (typeof part === 'string' || part.source === 'caller') continue
+    if (!isSensitiveAt(schemas[part.source], part.path)) continue
+    throw new UserError(
+      `{${[part.source, ...part.path].join('.')}} is sensitive, and other agents see a state's key. Build it from an id.`,
+    )
+  }
 }
 
 export const usesOutput = (key: TemplatePart[]): boolean =>

@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
 import { sql } from 'kysely'
-import { parseJson, stringifyJson } from '../../base/json.ts'
 import type { Database } from '../../db/database.ts'
 import type { ActionVersion } from '../action-version.ts'
 import { hasSensitiveField, maskBySchema, maskObject, type Secrets } from '../sensitive.ts'
@@ -12,16 +11,6 @@ export interface MarkedCall {
   action_version: number
   input: Record<string, unknown>
   output?: unknown
-}
-
-/** Models give a tool's arguments, and are given its result, as JSON in a string. */
-function fromJsonText(value: unknown): unknown {
-  if (typeof value !== 'string' || !/^\s*[[{]/.test(value)) return value
-  try {
-    return parseJson(value)
-  } catch {
-    return value
-  }
 }
 
 const known = new WeakMap<Database, Marks>()
@@ -57,6 +46,8 @@ export class Marks {
       if (version < call.action_version) continue
       input = maskObject(input, input_schema, { secrets, strict: version === call.action_version })
       output = maskBySchema(output, output_schema, { secrets })
+      // A text in the place of an object, as an agent may report it, can hold any of its fields.
+      if (typeof output === 'string') output = maskBySchema(output, output_schema, { strict: true })
     }
     return { input, output }
   }
@@ -67,19 +58,6 @@ export class Marks {
       .flat()
       .filter(({ input_schema }) => !isDeepStrictEqual(maskBySchema(input, input_schema), input))
     return Object.fromEntries(marking.map(({ name, version }) => [name, version]))
-  }
-
-  /** For a call as an agent reports it: of no known version, and perhaps not of the declared shape. */
-  maskLoose(action: string, input: unknown, output: unknown, secrets?: Secrets): { input: unknown; output: unknown } {
-    const maskSide = (given: unknown, side: 'input_schema' | 'output_schema'): unknown => {
-      const value = fromJsonText(given)
-      const strict = typeof value === 'string'
-      const versions = this.#versions.get(action) ?? []
-      const shown = versions.reduce((part, version) => maskBySchema(part, version[side], { secrets, strict }), value)
-      if (value === given) return shown
-      return isDeepStrictEqual(shown, value) ? given : stringifyJson(shown)
-    }
-    return { input: maskSide(input, 'input_schema'), output: maskSide(output, 'output_schema') }
   }
 
   #add(version: Version): void {

@@ -1,7 +1,6 @@
 import { setImmediate } from 'node:timers/promises'
 import { sql } from 'kysely'
 import { Marks } from '../../actions/schema/marks.ts'
-import { Secrets } from '../../actions/schema/secrets.ts'
 import { invalidInput } from '../../base/errors.ts'
 import type { NewEvent } from '../../events/event.ts'
 import { traceIdOf } from '../../events/traceparent.ts'
@@ -12,7 +11,7 @@ import { readSecrets } from '../../executions/mask.ts'
 import { maySee } from '../../executions/read.ts'
 import type { Caller } from '../../identity/caller.ts'
 import type { SentEvent } from './fields.ts'
-import { hideCopies, maskToolCall } from './mask.ts'
+import { maskEvents } from './mask.ts'
 
 interface Sending {
   idempotency_key?: string
@@ -52,16 +51,15 @@ export class Recorder {
     const marks = items.some(({ tool, execution_id }) => tool ?? execution_id) ? await this.#readMarks() : undefined
     const lineages = marks?.actions.length ? await readSecrets(database, tenant_id, ids) : undefined
     const actions = catalog.callableBy({ ...caller, scopes: ['execute'], actions: null })
+    const versionOf = (tool: string): number | undefined => actions.find(({ name }) => name === tool)?.version
 
-    // A task's events share their secrets: what a tool was given, a user may have said.
-    const secretsByTask = new Map<string | undefined, Secrets>()
-    const events = items.map((item, index) => {
+    const events = items.map((item, index): NewEvent => {
       const id = item.execution_id?.toLowerCase() ?? ''
       const linked = executions.get(id)
       const [field, message] = faultIn(item, linked) ?? []
       if (message) throw invalidInput([{ path: [pathOf(index), field].filter(Boolean).join('.'), message }])
       const action = actions.find(({ name }) => name === item.tool)
-      const event: NewEvent = {
+      return {
         ...item,
         tenant_id,
         agent_id,
@@ -73,12 +71,8 @@ export class Recorder {
         // No header can hold a line break. The count lets a repeat with more or fewer items be told apart.
         ...(sending.idempotency_key && { idempotency_key: `${sending.idempotency_key}\n${index}`, of: items.length }),
       }
-      const secrets = secretsByTask.get(item.task_id) ?? new Secrets()
-      secretsByTask.set(item.task_id, secrets)
-      secrets.include(lineages?.get(id)?.secrets)
-      return { secrets, event: marks ? maskToolCall(event, marks, action?.version ?? 0, secrets) : event }
     })
-    return this.#writer.append(events.map(({ event, secrets }) => hideCopies(event, secrets)))
+    return this.#writer.append(marks ? maskEvents(events, marks, lineages, versionOf) : events)
   }
 
   async #readLinked(caller: Caller, ids: string[]): Promise<Map<string, Execution>> {

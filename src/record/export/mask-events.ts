@@ -1,13 +1,10 @@
 import { Marks } from '../../actions/schema/marks.ts'
-import { Secrets } from '../../actions/sensitive.ts'
 import type { Database } from '../../db/database.ts'
 import type { ActaEvent } from '../../events/event.ts'
 import { readSecrets } from '../../executions/mask.ts'
+import { maskEvents } from '../events/mask.ts'
 
-/**
- * Masks each event by the marks of the action that it names, and by the secrets of the execution that it points to.
- * The events of one group share their secrets: what a tool was given, a user may have said.
- */
+/** Stored events are masked again, since a mark can be newer than they are. A group shares its secrets. */
 export async function maskEventGroups(
   database: Database,
   tenantId: string,
@@ -17,26 +14,10 @@ export async function maskEventGroups(
   if (marks.actions.length === 0) return groups
   const ids = groups.flat().flatMap(({ execution_id }) => execution_id ?? [])
   const lineages = await readSecrets(database, tenantId, ids)
-  return groups.map((events) => {
-    const secrets = new Secrets()
-    const shown = events.map((event) => {
-      secrets.include(lineages.get(event.execution_id ?? '')?.secrets)
-      const action = [event.action, event.tool].find((name) => name && marks.has(name))
-      if (!action) return event
-      const { input, output } = marks.maskLoose(action, event.parameters, event.result, secrets)
-      return { ...event, parameters: input, result: output }
-    })
-    if (secrets.isEmpty) return shown
-    return shown.map((event) => ({
-      ...event,
-      trigger: secrets.hide(event.trigger),
-      reasoning: secrets.hide(event.reasoning),
-      content: secrets.hide(event.content),
-      parameters: secrets.hide(event.parameters),
-      result: secrets.hide(event.result),
-      data: secrets.hide(event.data),
-      // The hash of a few digits is as good as the digits.
-      input_hash: null,
-    }))
-  })
+  return groups.map((events) =>
+    // The hash of a few digits is as good as the digits.
+    maskEvents(events, marks, lineages).map((shown, at) =>
+      shown === events[at] ? shown : { ...shown, input_hash: null },
+    ),
+  )
 }
