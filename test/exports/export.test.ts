@@ -159,6 +159,17 @@ test('over HTTP it needs the read scope, and ends with a count', async () => {
   ])
 })
 
+test('an export over HTTP is audited, and so is its refusal', async () => {
+  await download(await bank.clientFor({ tenant: 'audited', agent: 'plain' }))
+  const reader = await bank.clientFor({ tenant: 'audited', agent: 'reader', scopes: ['read'] })
+  await (await download(reader)).text()
+  const audit = { type: 'audit', operation: 'export_records' }
+  expect(await records('--tenant', 'audited')).toMatchObject([
+    { ...audit, agent_id: 'plain', data: { outcome: 'forbidden' } },
+    { ...audit, agent_id: 'reader', data: { outcome: 'success' } },
+  ])
+})
+
 test('a fault on the way breaks the stream', async () => {
   await bank.query('alter table acta.events rename column tokens to missing')
   try {
@@ -172,10 +183,10 @@ test('a fault on the way breaks the stream', async () => {
 
 test('a reader that has stalled does not hold up a shutdown', async () => {
   const api = await bank.startApi()
-  const release = await holdEvents()
-  const response = await download(createClient(api.url, big.key))
-  const exited = api.stop()
+  await copyExecution(bank, noted.execution_id, 40, `'tenant_id', 'stalled', 'output', repeat('a', 1000000)`)
+  const { key } = await bank.clientFor({ tenant: 'stalled', scopes: ['read'] })
+  // More than the sockets' buffers hold, and unread until the API has stopped.
+  const response = await download(createClient(api.url, key))
+  expect(await api.stop()).toBe(0)
   await expect(response.text()).rejects.toThrow()
-  await release()
-  expect(await exited).toBe(0)
 })

@@ -33,6 +33,7 @@ export function exportOperations(reads: SharedPool, faults: FaultLog, stopping: 
       summary: "Stream the tenant's executions and events as JSON Lines",
       description: 'Sensitive fields are masked. A whole export ends with a record of the kind "end".',
       scopes: ['read'],
+      audit: true,
       input: exportFilters,
       output: downloadSchema,
       http: { method: 'GET', path: '/export', download: 'application/x-ndjson' },
