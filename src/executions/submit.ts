@@ -1,10 +1,8 @@
 import { type Channel, channel } from 'node:diagnostics_channel'
-import { setImmediate } from 'node:timers/promises'
 import { sql } from 'kysely'
-import { ActaError } from '../base/errors.ts'
 import { stringifyJson } from '../base/json.ts'
 import type { Database } from '../db/database.ts'
-import { isUnavailable } from '../db/faults.ts'
+import { Merger } from '../db/merger.ts'
 import type { Gate, Verdict } from './gate.ts'
 import type { NewExecution } from './prepare.ts'
 
@@ -28,79 +26,37 @@ export const acceptanceChannel: Channel = channel('acta:acceptance')
 interface Request {
   json: string
   gate: Gate | undefined
-  resolve(submitted: Submitted): void
-  reject(error: unknown): void
 }
 
-const mergeLimit = { requests: 500, characters: 8_000_000 }
-const waitingLimit = { requests: 20_000, characters: 64_000_000 }
 /** A larger input would use up a group's time budget. */
 const largeCharacters = 64_000
 
-/** Merges concurrent requests into one transaction. There is no timer: a merge leaves when the last has returned. */
+/** Accepts concurrent requests in one transaction. */
 export class Submitter {
-  readonly #database: Database
-  #waiting: Request[] = []
-  #waitingCharacters = 0
-  #flushing = false
+  readonly #merger: Merger<Request, Submitted>
 
   constructor(database: Database) {
-    this.#database = database
+    this.#merger = new Merger({
+      subject: 'Requests',
+      mergeLimit: { rows: 500, characters: 8_000_000 },
+      waitingLimit: { rows: 20_000, characters: 64_000_000 },
+      write(requests) {
+        const items = `[${requests.map(({ json }) => json).join()}]`
+        return database.asEngine(sql<Submitted>`select * from acta.submit(${items}, ${numberedGates(requests)})`)
+      },
+    })
   }
 
   /** Resolves once the execution is on disk. */
   submit(execution: NewExecution, gate: Gate | undefined): Promise<Submitted> {
-    if (this.#waiting.length >= waitingLimit.requests || this.#waitingCharacters >= waitingLimit.characters) {
-      throw new ActaError('unavailable', 'Requests are arriving faster than the database takes them.')
-    }
     let json = stringifyJson(execution)
     if (json.length > largeCharacters) json = `${json.slice(0, -1)},"alone":true}`
-    const submitting = new Promise<Submitted>((resolve, reject) => {
-      this.#waiting.push({ json, gate, resolve, reject })
-      this.#waitingCharacters += json.length
-      if (!this.#flushing) void this.#flush()
-    })
+    const submitting = this.#merger.add({ json, gate })
     if (!acceptanceChannel.hasSubscribers) return submitting
     return submitting.then((submitted) => {
       if (submitted.verdict === 'accepted') announce(execution, submitted)
       return submitted
     })
-  }
-
-  async #flush(): Promise<void> {
-    this.#flushing = true
-    while (this.#waiting.length > 0) {
-      // Lets in the requests that have already reached this turn of the event loop.
-      await setImmediate()
-      await this.#send(this.#takeMerge())
-    }
-    this.#flushing = false
-  }
-
-  #takeMerge(): Request[] {
-    let count = 0
-    let characters = 0
-    for (const { json } of this.#waiting) {
-      if (count === mergeLimit.requests || characters >= mergeLimit.characters) break
-      count++
-      characters += json.length
-    }
-    this.#waitingCharacters -= characters
-    return this.#waiting.splice(0, count)
-  }
-
-  async #send(merge: Request[]): Promise<void> {
-    const items = `[${merge.map(({ json }) => json).join()}]`
-    try {
-      const rows = await this.#database.asEngine(
-        sql<Submitted>`select * from acta.submit(${items}, ${numberedGates(merge)})`,
-      )
-      for (const [index, request] of merge.entries()) request.resolve(rows[index] as Submitted)
-    } catch (error) {
-      if (merge.length === 1 || isUnavailable(error)) for (const request of merge) request.reject(error)
-      // One bad request must not fail its neighbours.
-      else for (const request of merge) await this.#send([request])
-    }
   }
 }
 
