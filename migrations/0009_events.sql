@@ -41,6 +41,7 @@ create index events_agent on acta.events (tenant_id, agent_id, event_id);
 create index events_trace on acta.events (tenant_id, trace_id, event_id);
 create index events_type on acta.events (tenant_id, type, event_id);
 create index events_task on acta.events (tenant_id, task_id, event_id) where task_id is not null;
+create index events_step_type on acta.events (tenant_id, step_type, event_id) where step_type is not null;
 create index events_tool on acta.events (tenant_id, tool, event_id) where tool is not null;
 create index events_action on acta.events (tenant_id, action, event_id) where action is not null;
 create index events_execution on acta.events (tenant_id, execution_id, event_id) where execution_id is not null;

@@ -11,4 +11,7 @@ create table acta.subscriptions (
   unique nulls not distinct (destination, only_tenant, actions, statuses)
 ) with (fillfactor = 50);
 
+-- A trace finds other messages through their executions.
+create index outbox_announced on acta.outbox (tenant_id, trace_id) where execution_id is null;
+
 grant select, update on acta.subscriptions to :"engine_role";

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto'
 import { sql } from 'kysely'
 import { afterAll, beforeAll, expect, test } from 'vitest'
+import { eventFilters } from '../../src/events/list.ts'
 import { tally, times } from '../support/bank.ts'
 import { createClient } from '../support/client.ts'
 import { newTrace, openProject } from './support.ts'
@@ -50,6 +51,7 @@ test.each([
   [{ tool: 'x', tenant_id: 'other' }, 'tenant_id'],
   [{ type: 'message', content: 'Hi' }, 'role'],
   [{ step_type: 'dream' }, 'step_type'],
+  [{ trace_id: '0'.repeat(32) }, 'trace_id'],
   [{ tokens: 2 ** 31 }, 'tokens'],
   [{ reasoning: 'a\0b' }, 'reasoning'],
   [{ task_id: 'x'.repeat(257) }, 'task_id'],
@@ -114,6 +116,14 @@ test('finds a rare value far back, and not in a tenant that holds it under this 
   await times(3, () => far.post('/events/batch', { items: Array(700).fill({ data: { hay: 1 } }) }))
   expect(await list({ data: '{"needle":1}' }, far)).toEqual([rare])
   expect(await list({ data: '{"hay":1}' }, far)).toHaveLength(50)
+})
+
+test('each filter by equality has an index', async () => {
+  const indexes = await bank.value(`select string_agg(indexdef, ' ') from pg_indexes where tablename = 'events'`)
+  const others = ['parameters', 'result', 'data', 'created_after', 'created_before', 'order', 'limit', 'cursor']
+  for (const filter of eventFilters.keyof().options.filter((name) => !others.includes(name))) {
+    expect(indexes).toContain(`(tenant_id, ${filter}, event_id)`)
+  }
 })
 
 test("an event joins its execution's trace, unless the key may not see that", async () => {

@@ -46,6 +46,7 @@ test('a trace is one story, the same in pages, and each key sees its part', asyn
     cursor = body.next_cursor
   }
   expect(paged).toEqual(items)
+  expect((await bank.get(`/traces/${id}?cursor=next`)).body.errors).toMatchObject([{ path: 'cursor' }])
   expect(await story(bot, id)).toEqual(items.slice(0, -1))
   expect(await story(boss, id)).toEqual(items.filter((item) => item.execution_id === execution_id && !item.after))
   for (const options of [{ agent: 'nobody' }, { tenant: 'other', scopes: ['admin'] }]) {
@@ -73,4 +74,17 @@ test('a trace shows each attempt at a delivery, and no payload', async () => {
     { type: 'delivery', attempt: 2, http_status: 200 },
   ])
   expect(JSON.stringify(await story(bank, trace_id))).not.toContain('private')
+})
+
+test("a subscription's message is in the trace, for a key that may read everything", async () => {
+  await receiver(bank, 'ops')
+  await bank.acta('destinations', 'subscribe', 'ops', '--action', 'note')
+  const { trace_id, execution_id } = await bot.run('note', {})
+  await eventually(() => story(bank, trace_id)).toMatchObject([
+    { type: 'execution' },
+    { type: 'outcome' },
+    { type: 'send', execution_id, destination: 'ops', status: 'delivered' },
+    { type: 'delivery', execution_id, destination: 'ops', http_status: 200 },
+  ])
+  expect(await story(bot, trace_id)).toMatchObject([{ type: 'execution' }, { type: 'outcome' }])
 })

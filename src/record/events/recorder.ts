@@ -22,6 +22,8 @@ function faultIn(event: SentEvent, linked: Execution | undefined): [field: strin
   if (Object.keys(event).length === 0) return ['', 'The event is empty.']
   if (event.type === 'message' && !event.role) return ['role', 'A message needs a role.']
   if (event.type !== 'message' && event.role) return ['role', 'Only an event of the type message has a role.']
+  // Tracing libraries give this while they are off, so it would join unrelated work in one trace.
+  if (event.trace_id === '0'.repeat(32)) return ['trace_id', 'A trace id cannot be all zeros.']
   if (event.execution_id && !linked) return ['execution_id', 'There is no such execution that this key may see.']
   return undefined
 }

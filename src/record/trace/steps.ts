@@ -1,4 +1,5 @@
 import { type RawBuilder, sql } from 'kysely'
+import { z } from 'zod'
 import type { Database } from '../../db/database.ts'
 import { onlyAgentFor, withEventColumns } from '../../events/read.ts'
 import { withColumns } from '../../executions/read.ts'
@@ -6,6 +7,8 @@ import { type Caller, hasScope } from '../../identity/caller.ts'
 
 /** Steps of the same instant are told in this order. */
 const kinds = ['event', 'execution', 'attempt', 'send', 'state', 'outcome', 'delivery'] as const
+
+export const placeField: z.ZodString = z.string().regex(/^\d+_\d_[\da-f-]{36}_\d+$/)
 
 export interface Step {
   kind: (typeof kinds)[number]
@@ -40,6 +43,9 @@ export function stepsOf(
       select sent.* from executions, lateral (
         select message_id as id, created_at, history from acta.outbox where execution_id = executions.id offset 0) sent
       where is_own
+      -- A subscription's message is no agent's own.
+      union all select message_id, created_at, history from acta.outbox
+      where trace_id = ${traceId} and execution_id is null and ${onlyAgent === null}
     ), steps (kind, at, id, n) as (
       select 'event', created_at, event_id, 0 from acta.events
       where trace_id = ${traceId} and (${isOwn('agent_id')} or type = 'approval' and execution_id in (select id from executions))
@@ -77,7 +83,8 @@ export function stepsOf(
             from states where execution_id = page.id) found)
         when kind in ('send', 'delivery') then (
           select to_json(found) from (
-            select execution_id, message_id, destination, status, history from acta.outbox where message_id = page.id) found)
+            select coalesce(execution_id::text, payload ->> 'execution_id') as execution_id, message_id, destination, status, history
+            from acta.outbox where message_id = page.id) found)
         else (select to_json(found) from ${execution.where('execution_id', '=', sql<string>`page.id`)} found)
         end as record
       from page order by place offset 0) told
