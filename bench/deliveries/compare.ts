@@ -5,7 +5,7 @@ import { actaDeliverer, graphileDeliverer, measureDeliveries } from './measure.t
 
 const target = 2
 const tuned = [graphileDeliverer(64, 1000)]
-const candidates = [24, 64, 256].flatMap((concurrency) =>
+const candidates = [24, 64, 256, 512].flatMap((concurrency) =>
   [1000, 4000].map((size) => graphileDeliverer(concurrency, size)),
 )
 
