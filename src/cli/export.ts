@@ -69,7 +69,13 @@ export function exportCommand(): Command {
     .option('--action <name>', "only this action's records")
     .option('--since <time>', 'created at or after this date or time', parseTime)
     .option('--until <time>', 'created before this date or time', parseTime)
-    .action((options: Options) => {
+    .action((options: Options, command: Command) => {
+      if (command.getOptionValueSource('format') === 'default' && /\.parquet$/i.test(options.output)) {
+        options.format = 'parquet'
+      }
+      if (options.since && options.until && Date.parse(options.since) > Date.parse(options.until)) {
+        throw new UserError('--since is later than --until, so no record could match.')
+      }
       if (options.format === 'parquet' && options.output === '-' && process.stdout.isTTY) {
         throw new UserError('Parquet is binary. Name a file with --output, or redirect standard output.')
       }

@@ -44,7 +44,8 @@ async function records(...args) {
 
 async function exportFile(tenant, format) {
   const file = join(dir, `${tenant}.${format}`)
-  expect(await bank.acta('export', '--tenant', tenant, '--format', format, '-o', file)).toEqual({ code: 0, lines: [] })
+  // The file's name sets the format.
+  expect(await bank.acta('export', '--tenant', tenant, '-o', file)).toEqual({ code: 0, lines: [] })
   return file
 }
 
@@ -117,6 +118,7 @@ test.each([
   [['--tenant', 'acme', '--action', 'nope'], 'There is no action "nope"'],
   [['--tenant', 'acme', '--format', 'csv'], 'jsonl, parquet, chat'],
   [['--tenant', 'acme', '--since', '2030-02-30'], 'Give a date'],
+  [['--tenant', 'acme', '--since', '2030-02-01', '--until', '2030-01-01'], '--since is later than --until'],
   [['--tenant', 'acme', '-o', '/no/such/folder/out'], 'Cannot write /no/such/folder/out'],
 ])('%j is refused', async (args, message) => {
   const { code, lines } = await bank.acta('export', ...args)
