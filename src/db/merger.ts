@@ -5,7 +5,7 @@ import { isUnavailable } from './faults.ts'
 export interface Mergeable {
   /** Its characters count towards the limits. */
   json: string
-  /** How many rows it writes. The default is one. */
+  /** How many rows it concerns. The default is one. */
   rows?: number
 }
 
@@ -15,14 +15,14 @@ interface Size {
 }
 
 export interface MergerOptions<Request, Answer> {
-  /** What is written, as the start of a sentence: "Events". */
+  /** What is merged, as the start of a sentence: "Events". */
   subject: string
   /** A merge ends with the request that reaches either of these. */
   mergeLimit: Size
   /** While this much waits, more is refused as `unavailable`. */
   waitingLimit: Size
-  /** Writes all of the requests or none, and answers each in order. */
-  write(requests: Request[]): Promise<Answer[]>
+  /** Carries out all of the requests or none, and answers each in order. */
+  run(requests: Request[]): Promise<Answer[]>
 }
 
 interface Waiting<Request, Answer> {
@@ -84,7 +84,7 @@ export class Merger<Request extends Mergeable, Answer> {
 
   async #send(merge: Waiting<Request, Answer>[]): Promise<void> {
     try {
-      const answers = await this.#options.write(merge.map(({ request }) => request))
+      const answers = await this.#options.run(merge.map(({ request }) => request))
       for (const [index, { resolve }] of merge.entries()) resolve(answers[index] as Answer)
     } catch (error) {
       if (merge.length === 1 || isUnavailable(error)) {

@@ -23,7 +23,7 @@ export class EventWriter {
       subject: 'Events',
       mergeLimit: { rows: 1000, characters: 1_000_000 },
       waitingLimit: { rows: 200_000, characters: 64_000_000 },
-      write: (writes) => appendAll(database, writes),
+      run: (writes) => appendAll(database, writes),
     })
   }
 

@@ -40,7 +40,7 @@ export class Submitter {
       subject: 'Requests',
       mergeLimit: { rows: 500, characters: 8_000_000 },
       waitingLimit: { rows: 20_000, characters: 64_000_000 },
-      write(requests) {
+      run(requests) {
         const items = `[${requests.map(({ json }) => json).join()}]`
         return database.asEngine(sql<Submitted>`select * from acta.submit(${items}, ${numberedGates(requests)})`)
       },

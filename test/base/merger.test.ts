@@ -6,13 +6,13 @@ const roomy = { rows: 1000, characters: 1000 }
 
 function open({ mergeLimit = roomy, waitingLimit = roomy, fault = new Error('Refused.') } = {}) {
   const merges = []
-  async function write(requests) {
+  async function run(requests) {
     const texts = requests.map(({ json }) => json)
     merges.push(texts)
     if (texts.includes('bad')) throw fault
     return texts.map((text) => text.toUpperCase())
   }
-  return { merges, merger: new Merger({ subject: 'Notes', mergeLimit, waitingLimit, write }) }
+  return { merges, merger: new Merger({ subject: 'Notes', mergeLimit, waitingLimit, run }) }
 }
 
 test('a merge ends with the request that reaches a limit, and each request gets its own answer', async () => {

@@ -132,6 +132,22 @@ test("an event joins its execution's trace, unless the key may not see that", as
   expect((await (await bank.clientFor({ agent: 'bot' })).post('/events', { execution_id })).status).toBe(422)
 })
 
+test('concurrent events each get their own execution and its secrets, and only if their key may see it', async () => {
+  const clients = await Promise.all(
+    [{ agent: 'a' }, { agent: 'b' }, { agent: 'a', tenant: 'other' }].map(bank.clientFor),
+  )
+  const ssns = ['111-11-1111', '222-22-2222', '333-33-3333']
+  const executions = await times(3, (n) => clients[n].run('enrol', { name: `Person${n}`, ssn: ssns[n] }))
+  await times(45, async (n) => {
+    const [sender, owner] = [n % 3, Math.floor(n / 3) % 3]
+    const { execution_id, trace_id } = executions[owner]
+    const event = { execution_id, reasoning: ssns.join(' ') }
+    if (sender !== owner) return expect((await clients[sender].post('/events', event)).status).toBe(422)
+    const reasoning = event.reasoning.replace(ssns[owner], '[masked]')
+    expect(await stored(event, clients[sender])).toMatchObject({ trace_id, reasoning })
+  })
+})
+
 test("an action's sensitive fields are masked before they are stored", async () => {
   const parameters = { name: 'Ada', ssn: '078-05-1120' }
   const result = { pin: 'pin-secret' }

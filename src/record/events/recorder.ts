@@ -1,15 +1,12 @@
-import { setImmediate } from 'node:timers/promises'
-import { sql } from 'kysely'
-import { Marks } from '../../actions/schema/marks.ts'
 import { invalidInput } from '../../base/errors.ts'
 import type { NewEvent } from '../../events/event.ts'
 import { traceIdOf } from '../../events/traceparent.ts'
 import { EventWriter, type Receipt } from '../../events/writer.ts'
 import type { Engine } from '../../executions/execute.ts'
 import type { Execution } from '../../executions/execution.ts'
-import { readSecrets } from '../../executions/mask.ts'
 import { maySee } from '../../executions/read.ts'
 import type { Caller } from '../../identity/caller.ts'
+import { ContextReader } from './context.ts'
 import type { SentEvent } from './fields.ts'
 import { maskEvents } from './mask.ts'
 
@@ -32,11 +29,12 @@ function faultIn(event: SentEvent, linked: Execution | undefined): [field: strin
 export class Recorder {
   readonly #engine: Engine
   readonly #writer: EventWriter
-  #nextMarks: Promise<Marks> | undefined
+  readonly #contexts: ContextReader
 
   constructor(engine: Engine) {
     this.#engine = engine
     this.#writer = new EventWriter(engine.database)
+    this.#contexts = new ContextReader(engine.database)
   }
 
   /** `pathOf` gives an item's place in the request, for errors. */
@@ -47,17 +45,15 @@ export class Recorder {
     pathOf: (index: number) => string,
   ): Promise<Receipt[]> {
     const { tenant_id, agent_id, key_id } = caller
-    const { database, catalog } = this.#engine
     const ids = items.flatMap(({ execution_id }) => execution_id?.toLowerCase() ?? [])
-    const executions = await this.#readLinked(caller, ids)
-    const marks = items.some(({ tool, execution_id }) => tool ?? execution_id) ? await this.#readMarks() : undefined
-    const lineages = marks?.actions.length ? await readSecrets(database, tenant_id, ids) : undefined
-    const actions = catalog.callableBy({ ...caller, scopes: ['execute'], actions: null })
+    const needsContext = items.some(({ tool, execution_id }) => tool ?? execution_id)
+    const context = needsContext ? await this.#contexts.read(tenant_id, ids) : undefined
+    const actions = this.#engine.catalog.callableBy({ ...caller, scopes: ['execute'], actions: null })
     const versionOf = (tool: string): number | undefined => actions.find(({ name }) => name === tool)?.version
 
     const events = items.map((item, index): NewEvent => {
-      const id = item.execution_id?.toLowerCase() ?? ''
-      const linked = executions.get(id)
+      const named = context?.executions.get(item.execution_id?.toLowerCase() ?? '')
+      const linked = named && maySee(caller, named) ? named : undefined
       const [field, message] = faultIn(item, linked) ?? []
       if (message) throw invalidInput([{ path: [pathOf(index), field].filter(Boolean).join('.'), message }])
       const action = actions.find(({ name }) => name === item.tool)
@@ -74,27 +70,7 @@ export class Recorder {
         ...(sending.idempotency_key && { idempotency_key: `${sending.idempotency_key}\n${index}`, of: items.length }),
       }
     })
-    return this.#writer.append(marks ? maskEvents(events, marks, lineages, versionOf) : events)
-  }
-
-  async #readLinked(caller: Caller, ids: string[]): Promise<Map<string, Execution>> {
-    if (ids.length === 0) return new Map()
-    const found = await this.#engine.database.asTenant(
-      caller.tenant_id,
-      sql<Execution>`
-        select execution_id, action, caller_id, approval, replace(trace_id::text, '-', '') as trace_id
-        from acta.action_executions where execution_id = any (${ids})`,
-    )
-    return new Map(found.filter((linked) => maySee(caller, linked)).map((linked) => [linked.execution_id, linked]))
-  }
-
-  /** Concurrent calls share a read, which begins after the last of them. */
-  #readMarks(): Promise<Marks> {
-    this.#nextMarks ??= setImmediate().then(() => {
-      this.#nextMarks = undefined
-      return Marks.read(this.#engine.database)
-    })
-    return this.#nextMarks
+    return this.#writer.append(context ? maskEvents(events, context.marks, context.lineages, versionOf) : events)
   }
 }
 
