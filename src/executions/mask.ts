@@ -21,23 +21,30 @@ export async function readSecrets(database: Database, tenantId: string, ids: str
   const marks = await Marks.read(database)
   const rows = await database.asTenant(
     tenantId,
-    sql<MarkedCall & { id: string; origin: string | null; is_own: boolean }>`
+    sql<MarkedCall & { id: string; origin: string | null; is_own: boolean; is_orphan: boolean }>`
       with recursive line as (
         select id, id as next_id, null::uuid as execution_id, null::text collate "C" as action, 0 as action_version,
-          null::text as origin, null::jsonb as input, null::jsonb as output
+          null::text as origin, null::jsonb as input, null::jsonb as output, false as is_orphan
         from unnest(${[...new Set(ids)]}::uuid[]) id
         union all
         select line.id, cause.* from line, lateral (
           select parent_id, execution_id, action, action_version, origin,
-            case when action = any (${marks.actions}) then input end, case when action = any (${marks.actions}) then output end
-          from acta.action_executions where execution_id = line.next_id limit 1) cause)
-      select id, id = execution_id as is_own, action, action_version, origin, input, output
+            case when is_marked or is_orphan then input end, case when is_marked then output end, is_orphan
+          from acta.action_executions own, lateral (
+            select action = any (${marks.actions}) as is_marked,
+              ${marks.actions.length > 0} and parent_id is not null and origin <> 'schedule'
+                and (select true from acta.action_executions where execution_id = own.parent_id limit 1) is null as is_orphan
+            offset 0) judged
+          where execution_id = line.next_id limit 1) cause)
+      select id, id = execution_id as is_own, is_orphan, action, action_version, origin, input, output
       from line where id = execution_id or input is not null`,
   )
   for (const row of rows) {
     const lineage = found.get(row.id) ?? { secrets: new Secrets(), origin: null }
     found.set(row.id, lineage)
     if (row.is_own) lineage.origin = row.origin
+    // Retention has deleted what caused it, so any of its input can be the copy of a secret.
+    if (row.is_orphan) lineage.secrets.add(row.input)
     if (row.input) marks.mask(row, lineage.secrets)
   }
   return found

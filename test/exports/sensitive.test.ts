@@ -36,6 +36,15 @@ test("a follow-up with no mark of its own is masked by its parent's", async () =
   expect(await seen(execution_id)).toMatchObject({ input: { text }, output: { text } })
 })
 
+test('a follow-up stays masked once retention has deleted its parent', async () => {
+  const parent_id = (await buyer.run('charge', { card, order: 'gone' })).execution_id
+  const [{ execution_id }] = (await listed(admin, { parent_id })).items
+  await buyer.outcome(execution_id)
+  await admin.query('delete from acta.execution_log where execution_id = $1', [parent_id])
+  expect(await seen(execution_id)).toMatchObject({ input: { text: masked }, output: { text: masked } })
+  await admin.query('delete from acta.execution_log where execution_id = $1', [execution_id])
+})
+
 test('messages are masked, also in the answer to an admin who retries or cancels', async () => {
   const refused = await buyer.run('charge', { card, order: 'closed' })
   expect(refused.error.message).toContain(card)
