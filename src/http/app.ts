@@ -9,6 +9,7 @@ import { sendError } from './answer.ts'
 import { addDocs } from './docs.ts'
 import { addHealthRoutes, type Readiness } from './health.ts'
 import { addRoute, requireKey } from './routes.ts'
+import { allowSlowUploads } from './slow-uploads.ts'
 
 export interface AppOptions {
   operations: Operation[]
@@ -63,6 +64,7 @@ export async function buildApp({
   addHealthRoutes(app, readiness)
   for (const operation of operations.filter(({ http }) => !http.upload)) addRoute(app, operation, onRequest, auditor)
   await app.register(async (uploads) => {
+    allowSlowUploads(uploads)
     uploads.removeAllContentTypeParsers()
     uploads.addContentTypeParser('*', (_request, _body, done) => done(null))
     for (const operation of operations.filter(({ http }) => http.upload))
