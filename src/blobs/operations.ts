@@ -9,7 +9,7 @@ import { blobKinds, blobSchema, type StoredBlob } from './blob.ts'
 import { findBlob, listBlobs, readBlob } from './read.ts'
 import { deleteBlob } from './remove.ts'
 import type { Storage } from './storage.ts'
-import { downloadHeaders, receive, requireWithin } from './transfer.ts'
+import { downloadHeaders, receive, refuseForm, requireWithin } from './transfer.ts'
 import { writeBlob } from './write.ts'
 
 const anyBytes = 'application/octet-stream'
@@ -57,6 +57,7 @@ export function blobOperations(storage: Storage, mostMib: number, faults: FaultL
         answer: (body) => ({ status: 201, body, location: `/blobs/${body.blob_id}` }),
       },
       run({ name, sha256, media_type, size = 0 }, { tenant_id, agent_id }, upload) {
+        refuseForm(media_type)
         requireWithin(mostMib, size)
         return writeBlob(
           storage,

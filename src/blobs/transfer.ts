@@ -7,6 +7,15 @@ export function requireWithin(mostMib: number, size: number): void {
   throw new ActaError('body_too_large', `The blob is over the limit of ${mostMib} MiB.`)
 }
 
+/** Stored as it came, a form would give back its boundaries and headers around the file. */
+export function refuseForm(mediaType: string): void {
+  if (!/^multipart\/form-data\b/i.test(mediaType)) return
+  throw new ActaError(
+    'unsupported_media_type',
+    "Send the file's bytes as the body, as curl --data-binary does, not a form.",
+  )
+}
+
 /** Leaves the request open if reading stops early, since a destroyed one can get no answer. */
 export async function* receive(upload: Readable, mostMib: number): AsyncGenerator<Buffer> {
   let size = 0

@@ -59,6 +59,12 @@ test('a blob past the limit is refused before its body has ended, with or withou
   expect(await sweep()).toBe(0)
 })
 
+test('a form is refused, since it is not the file', async () => {
+  const form = new FormData()
+  form.set('file', new Blob(['a']))
+  expect(await upload(admin, form)).toMatchObject({ status: 415, body: { code: 'unsupported_media_type' } })
+})
+
 test('bytes with another hash than the stated one are refused', async () => {
   const { status, body } = await upload(admin, 'a', `?sha256=${sha256('b')}`)
   expect([status, body.errors[0].path]).toEqual([422, 'sha256'])
