@@ -1,16 +1,16 @@
 import { formatNumber, markdownTable } from '../harness/format.ts'
 import type { Options } from '../harness/options.ts'
 import { percentile } from '../harness/percentile.ts'
-import { actaDeliverer, graphileDeliverer, measureDeliveries } from './measure.ts'
+import { actaDeliverer, bareDeliverer, graphileDeliverer, measureDeliveries } from './measure.ts'
 
 const target = 2
-const tuned = [graphileDeliverer(64, 1000)]
+const tuned = [graphileDeliverer(64, 4000)]
 const candidates = [24, 64, 256, 512].flatMap((concurrency) =>
   [1000, 4000].map((size) => graphileDeliverer(concurrency, size)),
 )
 
 export async function compareDeliveries(serverUrl: string, { rounds, backlog, tune }: Options): Promise<void> {
-  const rows = [actaDeliverer, ...(tune ? candidates : tuned)].map((deliverer) => ({
+  const rows = [actaDeliverer, bareDeliverer, ...(tune ? candidates : tuned)].map((deliverer) => ({
     deliverer,
     rates: [] as number[],
   }))
@@ -20,7 +20,7 @@ export async function compareDeliveries(serverUrl: string, { rounds, backlog, tu
       console.error(`round ${round}, deliveries, ${deliverer.name}: ${formatNumber(rates.at(-1))} per second`)
     }
   }
-  const [own = 0, ...peers] = rows.map(({ rates }) => percentile(rates, 50) ?? 0)
+  const [own = 0, , ...peers] = rows.map(({ rates }) => percentile(rates, 50) ?? 0)
   const ratio = own / Math.max(...peers)
   const cells = rows.map(({ deliverer, rates }) => [
     deliverer.name,

@@ -1,20 +1,12 @@
-// graphile-worker, whose task signs and posts with Acta's own code. Arguments: database, receiver, concurrency, batch.
-import { randomBytes } from 'node:crypto'
+// graphile-worker, with a task that posts. Arguments: database, receiver, concurrency, batch.
 import { once } from 'node:events'
 import { run } from 'graphile-worker'
-import { Sender } from '../../src/outbox/sender.ts'
 import { logger } from '../peers/graphile-worker.ts'
 import { openQueuePool } from '../peers/queue-pool.ts'
+import { senderTo } from './send.ts'
 
 const [databaseUrl, url, concurrency, batch] = process.argv.slice(2) as [string, string, string, string]
-const send = new Sender().to({
-  name: 'receiver',
-  url,
-  headers: {},
-  secrets: [`whsec_${randomBytes(32).toString('base64')}`],
-  timeout_ms: 15_000,
-  now: '',
-})
+const send = senderTo(url)
 
 const harnessLeft = once(process, 'disconnect')
 const runner = await run({
@@ -25,8 +17,7 @@ const runner = await run({
   taskList: {
     async post(payload, { job }) {
       const { id, body } = payload as { id: string; body: unknown }
-      const { answer } = await send(['bench', id, job.attempts, 0, id, id, JSON.stringify(body)])
-      if (answer.error) throw new Error(answer.error.message)
+      await send(id, job.attempts, body)
     },
   },
   preset: {

@@ -10,9 +10,9 @@ import type { Arrivals } from './receiver.ts'
 export interface Deliverer {
   name: string
   /** Empty once every delivery is recorded. */
-  queueTable: string
-  fill(url: string, session: Session, receiverUrl: string, count: number): Promise<void>
-  start(url: string, receiverUrl: string): Promise<Service>
+  queueTable?: string
+  fill?(url: string, session: Session, receiverUrl: string, count: number): Promise<void>
+  start(url: string, receiverUrl: string, count: number): Promise<Service>
 }
 
 const script = (name: string): string => fileURLToPath(new URL(name, import.meta.url))
@@ -33,6 +33,12 @@ export const actaDeliverer: Deliverer = {
     )
   },
   start: (url) => startService(acta(url, 'worker'), 'worker ready'),
+}
+
+export const bareDeliverer: Deliverer = {
+  name: 'no queue',
+  start: (_, receiverUrl, count) =>
+    startService({ script: script('bare-poster.ts'), args: [receiverUrl, String(count)] }, 'peer ready'),
 }
 
 export function graphileDeliverer(concurrency: number, batch: number): Deliverer {
@@ -64,13 +70,14 @@ export async function measureDeliveries(serverUrl: string, deliverer: Deliverer,
   await using receiver = await startService({ script: script('receiver.ts'), args: [] }, 'receiver ready')
   const receiverUrl = receiver.url as string
   const arrivals = async (): Promise<Arrivals> => (await fetch(receiverUrl)).json() as Promise<Arrivals>
-  await deliverer.fill(database.url, session, receiverUrl, count)
+  await deliverer.fill?.(database.url, session, receiverUrl, count)
   await vacuumFilledTables(session)
 
-  await using worker = await deliverer.start(database.url, receiverUrl)
+  await using worker = await deliverer.start(database.url, receiverUrl, count)
   await waitFor(`${deliverer.name} to deliver`, { everyMs: 25, timeoutMs: 60_000 + count * 5 }, async () => {
     worker.assertRunning()
     if ((await arrivals()).distinct < count) return false
+    if (!deliverer.queueTable) return true
     return (await session.row<{ done: boolean }>(`select not exists (select from ${deliverer.queueTable}) as done`))
       .done
   })

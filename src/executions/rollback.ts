@@ -29,7 +29,11 @@ export async function rollback(engine: Engine, caller: Caller, id: string, wait 
   }
   const [queued] = await database.asEngine(sql<{ execution_id: string; verdict: string | null }>`
     select * from acta.queue_rollback(${caller.tenant_id}, ${id}, ${caller.key_id})`)
-  if (!queued?.verdict) throw new ActaError('not_reversible', `The version of "${action}" that ran has no rollback.`)
+  if (!queued?.verdict) {
+    // Answers 404 if retention took it meanwhile.
+    await findOwnExecution(database, caller, id)
+    throw new ActaError('not_reversible', `The version of "${action}" that ran has no rollback.`)
+  }
   if (queued.verdict === 'replayed') return replay(engine, caller, queued.execution_id, wait)
   return awaitFinal(engine, caller.tenant_id, await findExecution(database, caller, queued.execution_id), wait, false)
 }

@@ -1,5 +1,5 @@
 -- Queues the rollback of a successful execution: the same version, input and caller, in the same lane. The verdict is
--- accepted, replayed, or null if the action has no rollback.
+-- accepted, replayed, or null if the action has no rollback or retention has just deleted the execution.
 create or replace function acta.queue_rollback(
   p_tenant_id text, p_undone_id uuid, p_key_id text, out execution_id uuid, out verdict text)
 language plpgsql as $$
@@ -9,7 +9,7 @@ declare
   v_kind text;
   v_now timestamptz;
 begin
-  select * into strict v_undone from acta.execution_log log
+  select * into v_undone from acta.execution_log log
   where tenant_id = p_tenant_id and log.execution_id = p_undone_id and status = 'success' and undoes is null;
   select * into v_version from acta.actions where action_id = coalesce(
     (select replacement_id from acta.rollback_versions where action_id = v_undone.action_id), v_undone.action_id);
