@@ -71,7 +71,7 @@ export async function measureDeliveries(serverUrl: string, deliverer: Deliverer,
   const receiverUrl = receiver.url as string
   const arrivals = async (): Promise<Arrivals> => (await fetch(receiverUrl)).json() as Promise<Arrivals>
   await deliverer.fill?.(database.url, session, receiverUrl, count)
-  await vacuumFilledTables(session)
+  if (deliverer.queueTable) await vacuumFilledTables(session)
 
   await using worker = await deliverer.start(database.url, receiverUrl, count)
   await waitFor(`${deliverer.name} to deliver`, { everyMs: 25, timeoutMs: 60_000 + count * 5 }, async () => {
