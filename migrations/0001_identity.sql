@@ -1,5 +1,5 @@
 -- :"tenant_role" reads for one tenant, :"engine_role" owns Acta's functions, :"action_role" runs action SQL.
--- That one can use nothing in this schema but acta.enqueue.
+-- That one can use nothing in this schema but acta.enqueue and acta.send.
 grant usage on schema acta to :"tenant_role", :"engine_role", :"action_role";
 
 create table acta.tenants (

@@ -64,7 +64,8 @@ describe("G7: a tenant never sees another's records, also when DATABASE_URL name
     expect(await bank.value(limited, [Object.values(roles)])).toBe(3)
     const usable = `select relname as name from pg_class where relnamespace = 'acta'::regnamespace and relkind in ('r', 'p')
         and has_table_privilege($1, oid, 'select, insert, update, delete')
-      union select proname from pg_proc where pronamespace = 'acta'::regnamespace and has_function_privilege($1, oid, 'execute')`
-    expect(await bank.query(usable, [roles.action_role])).toEqual([{ name: 'enqueue' }])
+      union select proname from pg_proc where pronamespace = 'acta'::regnamespace and has_function_privilege($1, oid, 'execute')
+      order by name`
+    expect(await bank.query(usable, [roles.action_role])).toEqual([{ name: 'enqueue' }, { name: 'send' }])
   })
 })
