@@ -10,12 +10,14 @@ const rows: string[][] = [
   ['cli'],
   ['http', 'mcp', 'worker'],
   ['agent'],
-  ['tasks', 'memory', 'schedules', 'record'],
+  ['tasks', 'memory', 'schedules', 'record', 'tools'],
   ['executions'],
   ['actions', 'states', 'outbox', 'events', 'blobs', 'models'],
   ['identity'],
   ['db'],
   ['base'],
+  // Runs in browsers too, so it uses nothing of the server's.
+  ['client'],
 ]
 /** Browser code. It shares nothing with the server. */
 const standalone = 'console'

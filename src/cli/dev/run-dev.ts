@@ -54,6 +54,7 @@ async function start(dir: string, lifetime: Lifetime): Promise<void> {
   // A direct address left in the environment would name some other database than the private one.
   const env = givenUrl ? process.env : { ...process.env, DATABASE_URL: url, DATABASE_DIRECT_URL: undefined }
   const apiUrl = await startServers(env, config, lifetime)
+  await writeSecret(join(privateFolder, 'url'), apiUrl)
   const call = await lifetime.during(sampleCall(database, { url: apiUrl, key }))
   console.log(`
 Acta is running, and deploys again when you save. Ctrl-C stops it.
