@@ -8,7 +8,7 @@ RUN npm run build && npm prune --omit=dev --ignore-scripts
 FROM node:24-slim
 ENV NODE_ENV=production HOST=0.0.0.0 PORT=3000
 WORKDIR /app
-COPY --from=build /app/package.json ./
+COPY --from=build /app/package.json /app/LICENSE ./
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/bin bin
 COPY --from=build /app/dist dist
@@ -16,7 +16,7 @@ COPY --from=build /app/migrations migrations
 # Holds the SQL functions that `acta migrate` applies.
 COPY --from=build /app/src src
 # COPY keeps the checkout's modes, which a strict umask closes to the user below.
-RUN chmod -R a+rX package.json bin migrations src && chmod a+x bin/acta.js && ln -s /app/bin/acta.js /usr/local/bin/acta
+RUN chmod -R a+rX package.json LICENSE bin migrations src && chmod a+x bin/acta.js && ln -s /app/bin/acta.js /usr/local/bin/acta
 USER node
 EXPOSE 3000
 CMD ["acta", "api"]

@@ -72,12 +72,15 @@ async function create(path: string, text: string): Promise<boolean> {
   }
 }
 
-/** Points the editor at this installation, as deploy does, so the project has nothing to install. */
+/** Points the editor at the modules that deploy supplies, so the project has nothing to install. */
 function tsconfig(dir: string): string {
   const typesOf = (name: string): string[] => {
     const folder = dirname(fileURLToPath(import.meta.resolve(name)))
     return [`./${relative(dir, join(folder, 'index.d.ts')).replaceAll(sep, '/')}`.replace(/^\.\/(?=\.\.\/)/, '')]
   }
+  // A project that has installed Acta finds it without a path, which an upgrade could leave stale.
+  const installed = existsSync(join(dir, 'node_modules', 'acta-server'))
+  const modules = [...(installed ? [] : ['acta-server', 'acta-server/client', 'acta-server/testing']), 'kysely', 'zod']
   const compilerOptions = {
     target: 'ES2023',
     module: 'preserve',
@@ -85,7 +88,7 @@ function tsconfig(dir: string): string {
     noEmit: true,
     allowImportingTsExtensions: true,
     skipLibCheck: true,
-    paths: { 'acta-server': typesOf('acta-server'), kysely: typesOf('kysely') },
+    paths: Object.fromEntries(modules.map((name) => [name, typesOf(name)])),
   }
   return `${JSON.stringify({ compilerOptions }, null, 2)}\n`
 }
