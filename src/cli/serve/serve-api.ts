@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import type { FastifyInstance } from 'fastify'
 import { sql } from 'kysely'
 import { Catalog } from '../../actions/catalog.ts'
 import { actionOperations } from '../../actions/operations.ts'
-import { openDatabase } from '../../db/database.ts'
+import { type Database, openDatabase } from '../../db/database.ts'
 import { SharedPool } from '../../db/shared-pool.ts'
 import { auditorFor } from '../../events/audit.ts'
 import { EventWriter } from '../../events/writer.ts'
@@ -14,7 +15,7 @@ import { Authenticator } from '../../identity/authenticate.ts'
 import { scheduleOperations } from '../../schedules/operations.ts'
 import { readConfig } from '../config.ts'
 import { limitHeapGrowth } from './limit-heap.ts'
-import { startParts, stopParts } from './part.ts'
+import { type Part, startParts, stopParts } from './part.ts'
 import { eventsApi } from './parts/events.ts'
 import { exportsApi } from './parts/exports.ts'
 import { outboxApi } from './parts/outbox.ts'
@@ -31,8 +32,17 @@ export function serveApi(): Promise<void> {
   return runService('api', config, config.ACTA_POOL_SIZE, runApi)
 }
 
-export async function runApi(service: Service, onReady?: (url: string) => void): Promise<void> {
-  const { config, database, listener, log, faults, stopRequested } = service
+interface Api {
+  app: FastifyInstance
+  catalog: Catalog
+  waiters: Waiters
+  readPool: Database
+  parts: Part[]
+}
+
+/** Starts nothing and connects to nothing, so the client's types can be generated without a database. */
+export async function assembleApi(service: Service): Promise<Api> {
+  const { config, database, listener, faults } = service
   const catalog = new Catalog(database, listener, faults)
   const waiters = new Waiters(database, listener, faults)
   const readPool = openDatabase({ url: config.DATABASE_URL, poolSize: config.ACTA_POOL_SIZE })
@@ -61,6 +71,12 @@ export async function runApi(service: Service, onReady?: (url: string) => void):
       listener: listener.healthy,
     }),
   })
+  return { app, catalog, waiters, readPool, parts }
+}
+
+export async function runApi(service: Service, onReady?: (url: string) => void): Promise<void> {
+  const { config, listener, log, stopRequested } = service
+  const { app, catalog, waiters, readPool, parts } = await assembleApi(service)
   await Promise.all([listener.start(), catalog.start(), startParts(parts)])
   waiters.start()
   const url = await listen(app, config.HOST, config.PORT, 'PORT')

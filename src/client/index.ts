@@ -1,0 +1,6 @@
+export type { components, operations, paths } from './api.ts'
+export { type ActaClient, type CheckOptions, createClient, type ExecuteOptions, type WaitOptions } from './client.ts'
+export { NotSucceededError, OutcomeUnknownError, RefusedError } from './errors.ts'
+export { type ClientOptions, unwrap } from './http.ts'
+export { ExactNumber, parseJson, stringifyJson } from './json.ts'
+export type * from './types.ts'
