@@ -1,56 +1,45 @@
 import { Command } from 'commander'
 import { manifest } from '../base/package-root.ts'
 import { UserError } from '../base/user-error.ts'
-import { sqlState } from '../db/faults.ts'
-import { apiCommand } from './api.ts'
-import { applySchemaCommand } from './apply-schema.ts'
-import { deployCommand } from './deploy.ts'
-import { destinationsCommand } from './destinations.ts'
-import { devCommand } from './dev.ts'
-import { doctorCommand } from './doctor.ts'
-import { exportCommand } from './export.ts'
-import { graphCommand } from './graph.ts'
-import { initCommand } from './init.ts'
-import { keysCommand } from './keys.ts'
-import { limitsCommand } from './limits.ts'
-import { migrateCommand } from './migrate.ts'
-import { pauseCommand, resumeCommand } from './pause.ts'
-import { policiesCommand } from './policies.ts'
-import { retentionCommand } from './retention.ts'
-import { tenantsCommand } from './tenants.ts'
-import { typesCommand } from './types.ts'
-import { verifyCommand } from './verify.ts'
-import { workerCommand } from './worker.ts'
 
-const program = new Command('acta')
-  .description(manifest.description)
-  .version(manifest.version)
-  .addCommand(initCommand())
-  .addCommand(devCommand())
-  .addCommand(migrateCommand())
-  .addCommand(deployCommand())
-  .addCommand(typesCommand())
-  .addCommand(policiesCommand())
-  .addCommand(graphCommand())
-  .addCommand(applySchemaCommand())
-  .addCommand(apiCommand())
-  .addCommand(workerCommand())
-  .addCommand(tenantsCommand())
-  .addCommand(keysCommand())
-  .addCommand(limitsCommand())
-  .addCommand(pauseCommand())
-  .addCommand(resumeCommand())
-  .addCommand(destinationsCommand())
-  .addCommand(exportCommand())
-  .addCommand(retentionCommand())
-  .addCommand(doctorCommand())
-  .addCommand(verifyCommand())
+const commands: Record<string, () => Promise<Command>> = {
+  init: async () => (await import('./init.ts')).initCommand(),
+  dev: async () => (await import('./dev.ts')).devCommand(),
+  migrate: async () => (await import('./migrate.ts')).migrateCommand(),
+  deploy: async () => (await import('./deploy.ts')).deployCommand(),
+  types: async () => (await import('./types.ts')).typesCommand(),
+  policies: async () => (await import('./policies.ts')).policiesCommand(),
+  graph: async () => (await import('./graph.ts')).graphCommand(),
+  'apply-schema': async () => (await import('./apply-schema.ts')).applySchemaCommand(),
+  api: async () => (await import('./api.ts')).apiCommand(),
+  worker: async () => (await import('./worker.ts')).workerCommand(),
+  call: async () => (await import('./call.ts')).callCommand(),
+  executions: async () => (await import('./executions.ts')).executionsCommand(),
+  tail: async () => (await import('./tail.ts')).tailCommand(),
+  tenants: async () => (await import('./tenants.ts')).tenantsCommand(),
+  keys: async () => (await import('./keys.ts')).keysCommand(),
+  limits: async () => (await import('./limits.ts')).limitsCommand(),
+  pause: async () => (await import('./pause.ts')).pauseCommand(),
+  resume: async () => (await import('./pause.ts')).resumeCommand(),
+  destinations: async () => (await import('./destinations.ts')).destinationsCommand(),
+  export: async () => (await import('./export.ts')).exportCommand(),
+  retention: async () => (await import('./retention.ts')).retentionCommand(),
+  doctor: async () => (await import('./doctor.ts')).doctorCommand(),
+  verify: async () => (await import('./verify.ts')).verifyCommand(),
+}
+
+// A command loads its own code alone. Only help, and the hint for a misspelt name, need them all.
+const named = Object.entries(commands).find(([name]) => name === process.argv[2])
+const program = new Command('acta').description(manifest.description).version(manifest.version)
+const loaders = named ? [named[1]] : Object.values(commands)
+for (const command of await Promise.all(loaders.map((load) => load()))) program.addCommand(command)
 
 try {
   await program.parseAsync()
 } catch (error) {
   if (error instanceof UserError) console.error(error.message)
-  else if (sqlState(error)) console.error(`PostgreSQL refused: ${(error as Error).message}`)
+  else if ((await import('../db/faults.ts')).sqlState(error))
+    console.error(`PostgreSQL refused: ${(error as Error).message}`)
   else console.error(error)
   process.exit(1)
 }

@@ -1,6 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { z } from 'zod'
 import { UserError } from '../base/user-error.ts'
 
 /** A running API, and the key to call it with. */
@@ -21,7 +20,7 @@ function savedByDev(name: 'url' | 'key'): string | undefined {
 export function readRemote(): Remote {
   const url = process.env.ACTA_URL || savedByDev('url') || defaultUrl
   const key = process.env.ACTA_KEY?.trim() || (url === savedByDev('url') && savedByDev('key'))
-  if (!z.url({ protocol: /^https?$/ }).safeParse(url).success) {
+  if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
     throw new UserError(`ACTA_URL must be an http or https address, such as ${defaultUrl}.`)
   }
   if (!key) throw new UserError('ACTA_KEY is not set. Set it to an API key, or run this in the folder of acta dev.')
