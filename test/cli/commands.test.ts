@@ -37,9 +37,10 @@ test('exit codes tell the outcomes of a call apart', async () => {
     acta('call', 'deposit', movement(id, 1), '--preview'),
     acta('call', 'deposit', `{"account_id":${id},"amount":9007199254740993}`),
     acta('call', 'deposit', '--nonsense'),
+    acta('call', 'deposit', '--file', write('empty.jsonl', '\r\n')),
     runActa(['call', 'deposit'], { ...env, ACTA_URL: 'http://127.0.0.1:1' }),
   ])
-  expect(results.map(({ code }) => code)).toEqual([0, 1, 1, 0, 2, 2, 4])
+  expect(results.map(({ code }) => code)).toEqual([0, 1, 1, 0, 2, 2, 2, 4])
   expect(await bank.balance(id)).toBe(15)
 })
 

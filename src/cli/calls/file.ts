@@ -87,6 +87,7 @@ async function countLines(file: string): Promise<number> {
         throw new Error('it is UTF-16. Save it as UTF-8')
       if (++count > mostLines) throw new Error(`it has over ${mostLines} lines. Split it`)
     }
+    if (count === 0) throw new Error('it is empty')
   } catch (error) {
     throw new UserError(`Cannot use ${file}: ${(error as Error).message}.`)
   }
