@@ -69,6 +69,8 @@ test('a mended, reordered and resaved file repeats nothing, and only a new run d
   )
   expect((await acta('call', 'deposit', '--file', file)).code).toBe(0)
   expect(await bank.balance(id)).toBe(12)
+  expect((await acta('call', 'deposit', '--file', file)).code).toBe(0)
+  appendFileSync(file, `${movement(id, 1000)}\n`)
   expect(await acta('call', 'deposit', '--file', file)).toEqual({
     code: 2,
     lines: [expect.stringContaining('is complete')],
@@ -76,7 +78,37 @@ test('a mended, reordered and resaved file repeats nothing, and only a new run d
   await acta('call', 'deposit', '--file', file, '--run', 'february')
   appendFileSync(file, movement(id, 100))
   await acta('call', 'deposit', '--file', file, '--run', 'february')
-  expect(await bank.balance(id)).toBe(124)
+  expect(await bank.balance(id)).toBe(1124)
+})
+
+test('a file that is carried elsewhere alone repeats nothing, and old lines among new ones are named', async () => {
+  const id = await bank.account()
+  const send = (text) => {
+    const file = join(mkdtempSync(join(folder, 'container-')), 'carried.jsonl')
+    writeFileSync(file, text)
+    return acta('call', 'deposit', '--file', file, '--json', '--wait')
+  }
+  const { execution_id } = jsonOf(await send(movement(id, 1)))
+  await bank.value(
+    `update acta.action_executions set created_at = now() - interval '1 day' where execution_id = '${execution_id}' returning 1`,
+  )
+  expect((await send(movement(id, 1))).code).toBe(0)
+  expect(await send(`${movement(id, 10)}\n${movement(id, 1)}`)).toEqual({
+    code: 1,
+    lines: expect.arrayContaining([expect.stringMatching(/^line 2: made over/)]),
+  })
+  expect(await bank.balance(id)).toBe(11)
+})
+
+test('a failed call can be retried, and a held one rejected', async () => {
+  const id = await bank.account(100)
+  const held = jsonOf(await acta('call', 'pay-guarded', movement(id, 60), '--json'))
+  const { key } = await bank.clientFor({ agent: 'auditor', scopes: ['approve'] })
+  expect((await runActa(['executions', 'reject', held.execution_id], { ...env, ACTA_KEY: key })).code).toBe(0)
+  const failed = jsonOf(await acta('call', 'withdraw', movement(id, 105), '--json', '--wait'))
+  await bank.run('deposit', { account_id: id, amount: 10 })
+  expect((await acta('executions', 'retry', failed.execution_id, '--wait')).code).toBe(0)
+  expect(await bank.balance(id)).toBe(5)
 })
 
 test('a rerun after SIGKILL repeats no effect', async () => {

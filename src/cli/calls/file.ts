@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto'
 import { stat } from 'node:fs/promises'
 import { ActaError } from '../../base/errors.ts'
 import { UserError } from '../../base/user-error.ts'
@@ -21,18 +22,26 @@ interface FileOptions {
 /** Bounds the memory that tells identical lines apart. */
 const mostLines = 1_000_000
 const batchLimit = { lines: 1000, bytes: 2_000_000 }
+/** Short enough to notice a daily job that reuses its file's name. */
+const sameWorkMs = 12 * 3600 * 1000
 
 export async function callFile({ file, action, run: name, json, seconds }: FileOptions): Promise<number> {
-  const total = await countLines(file)
+  const { total, content } = await survey(file)
   // A wrong name or key is one error, and not one for each line.
   if (action !== undefined) await ask(`/actions/${encodeURIComponent(action)}`)
-  const run = new Run(file, name)
+  const run = new Run(file, name, content)
+  const madeLongAgo: number[] = []
+  let hasNewCalls = false
   const counts = { success: 0, failed: 0, badInput: 0, unfinished: 0, replayed: 0 }
 
   function record(line: number, answer: Answer): void {
     const code = answer.status === 'refused' ? exitCodeOfRefusal(answer.error.code) : exitCodeOf(answer)
     counts[(['success', 'badInput', 'unfinished'] as const).find((kind) => exitCodes[kind] === code) ?? 'failed']++
-    if ('replayed' in answer && answer.replayed) counts.replayed++
+    if (answer.status !== 'refused') {
+      if (answer.replayed) counts.replayed++
+      else hasNewCalls = true
+      if (answer.replayed && Date.now() - new Date(answer.created_at).getTime() > sameWorkMs) madeLongAgo.push(line)
+    }
     if (json) printJson({ line, ...answer })
     else if (code !== exitCodes.success) {
       const what = answer.error ? `${answer.error.code}: ${answer.error.message}` : answer.status
@@ -73,25 +82,32 @@ export async function callFile({ file, action, run: name, json, seconds }: FileO
       `Run ${run.name}: ${success} succeeded, ${failed} failed, ${badInput} invalid, ${unfinished} not finished.${earlier}`,
     ),
   )
+  if (name === undefined && hasNewCalls && madeLongAgo.length > 0) {
+    for (const line of madeLongAgo) console.error(`line ${line}: made over 12 hours ago, and not repeated`)
+    console.error('If those lines are new work, put them alone in a file of another name.')
+    counts.failed += madeLongAgo.length
+  }
   const worst = (['badInput', 'failed', 'unfinished'] as const).find((kind) => counts[kind] > 0)
   if (!worst) run.complete()
   return exitCodes[worst ?? 'success']
 }
 
-async function countLines(file: string): Promise<number> {
+async function survey(file: string): Promise<{ total: number; content: string }> {
+  const content = createHash('sha256')
   let count = 0
   try {
     if (!(await stat(file)).isFile()) throw new Error('it is not a regular file')
     for await (const { number, bytes } of readLines(file)) {
       if (number === 1 && /^(fffe|feff)/.test(bytes?.toString('hex', 0, 2) ?? ''))
         throw new Error('it is UTF-16. Save it as UTF-8')
+      content.update(`${bytes?.toString().trim()}\n`)
       if (++count > mostLines) throw new Error(`it has over ${mostLines} lines. Split it`)
     }
     if (count === 0) throw new Error('it is empty')
   } catch (error) {
     throw new UserError(`Cannot use ${file}: ${(error as Error).message}.`)
   }
-  return count
+  return { total: count, content: content.digest('base64url') }
 }
 
 async function* inBatches(lines: AsyncIterable<Line>): AsyncGenerator<Line[]> {

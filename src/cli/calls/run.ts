@@ -1,5 +1,6 @@
-import { createHash, randomUUID } from 'node:crypto'
+import { createHash } from 'node:crypto'
 import { existsSync, readFileSync, realpathSync, renameSync, writeFileSync } from 'node:fs'
+import { basename } from 'node:path'
 import stableStringify from 'safe-stable-stringify'
 import { UserError } from '../../base/user-error.ts'
 import { readRemote } from '../remote.ts'
@@ -9,7 +10,8 @@ interface Note {
   started_at: string
   /** A hash of the API key, since another agent's idempotency keys are its own. */
   sender: string
-  complete: boolean
+  /** A hash of the file's calls, once all have succeeded. */
+  completed?: string
 }
 
 /** Later than this, the same file may as well be meant as new work. */
@@ -17,26 +19,31 @@ const resumesForMs = 24 * 3600 * 1000
 
 const hash = (text: string): string => createHash('sha256').update(text).digest().toString('base64url', 0, 16)
 
-/** One pass through a file, with its reruns. Its name is noted beside the file before anything is sent. */
+/**
+ * One pass through a file, with its reruns. By default it is named after the file, so a rerun anywhere repeats nothing.
+ * The note beside the file is never needed for that. It only stops a rerun that may be meant as new work.
+ */
 export class Run {
   readonly #path: string
   readonly #note: Note
-  readonly #isNamed: boolean
+  readonly #content: string
   readonly #seen = new Map<string, number>()
 
-  constructor(file: string, name: string | undefined) {
+  constructor(file: string, name: string | undefined, content: string) {
     if (name !== undefined && !/^[\w.:-]{1,100}$/.test(name)) {
       throw new UserError('--run takes up to 100 letters, digits, dots, colons and dashes.')
     }
     this.#path = `${realpathSync(file)}.acta-run`
-    this.#isNamed = name !== undefined
+    this.#content = content
     const sender = hash(readRemote().key)
-    const resumes = !this.#isNamed && existsSync(this.#path)
-    this.#note = resumes
-      ? this.#resume(sender)
-      : { name: name ?? randomUUID(), started_at: new Date().toISOString(), sender, complete: false }
-    // Exclusive, so that two first runs at once cannot each choose a name.
-    if (!resumes) this.#save(!this.#isNamed)
+    const fresh = {
+      name: name ?? `file-${hash(basename(file).normalize())}`,
+      started_at: new Date().toISOString(),
+      sender,
+    }
+    const resumes = name === undefined && existsSync(this.#path)
+    this.#note = resumes ? this.#resume(fresh) : fresh
+    if (!resumes) this.#save()
   }
 
   get name(): string {
@@ -52,18 +59,19 @@ export class Run {
   }
 
   complete(): void {
-    this.#note.complete = true
-    this.#save(false)
+    this.#note.completed = this.#content
+    this.#save()
   }
 
-  #resume(sender: string): Note {
+  #resume({ name, sender }: Note): Note {
     const note = this.#read()
     const stop = (reason: string): never => {
       throw new UserError(
         `This file's run of ${note.started_at} ${reason}. Nothing was sent. To make only the calls that this agent has not made in it, add --run ${note.name}. To make every call again, add --run with a new name.`,
       )
     }
-    if (note.complete) stop('is complete')
+    if (note.name !== name) stop('has another name')
+    if (note.completed && note.completed !== this.#content) stop('is complete, and the file has changed since')
     if (note.sender !== sender) stop('used another API key')
     if (Date.now() - Date.parse(note.started_at) > resumesForMs) stop('began over a day ago')
     return note
@@ -77,15 +85,13 @@ export class Run {
     throw new UserError(`${this.#path} cannot be read. Name the run with --run.`)
   }
 
-  #save(isFirst: boolean): void {
-    const target = isFirst ? this.#path : `${this.#path}.${process.pid}`
+  #save(): void {
+    const draft = `${this.#path}.${process.pid}`
     try {
-      writeFileSync(target, `${JSON.stringify(this.#note)}\n`, { flag: isFirst ? 'wx' : 'w', flush: true })
-      if (!isFirst) renameSync(target, this.#path)
-    } catch (error) {
-      // A named run needs no note, so it works in a read-only folder.
-      if (this.#isNamed) return
-      throw new UserError(`Cannot note the run (${(error as Error).message}). Name it with --run instead.`)
+      writeFileSync(draft, `${JSON.stringify(this.#note)}\n`, { flush: true })
+      renameSync(draft, this.#path)
+    } catch {
+      // The folder may be read-only.
     }
   }
 }
