@@ -13,6 +13,8 @@ export async function withProgress<Result>(
   try {
     return await work((count) => bar.increment(count))
   } finally {
+    // Stopping restores the saved cursor. Saved at the start, later text would overwrite lines printed since.
+    process.stderr.write('\x1b7')
     bar.stop()
   }
 }

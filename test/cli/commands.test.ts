@@ -111,6 +111,33 @@ test('a failed call can be retried, and a held one rejected', async () => {
   expect(await bank.balance(id)).toBe(5)
 })
 
+test('a rollback undoes once, however often it is asked for', async () => {
+  const id = await bank.account(50)
+  const { execution_id } = await bank.run('pay', { account_id: id, amount: 30 })
+  expect((await acta('executions', 'rollback', execution_id, '--wait')).code).toBe(0)
+  await acta('executions', 'rollback', execution_id, '--wait')
+  expect(await bank.balance(id)).toBe(50)
+})
+
+test('a file waits out a rate limit', async () => {
+  const id = await bank.account()
+  const { key } = await bank.clientFor({ agent: 'slow', scopes: ['execute', 'read'] })
+  expect((await bank.acta('limits', 'set', '--tenant', 'acme', '--agent', 'slow', '--rate', '2/second')).code).toBe(0)
+  const file = write('slow.jsonl', `${movement(id, 1)}\n`.repeat(5))
+  expect((await runActa(['call', 'deposit', '--file', file, '--wait'], { ...env, ACTA_KEY: key })).code).toBe(0)
+  expect(await bank.balance(id)).toBe(5)
+})
+
+test('large numbers are printed exactly', async () => {
+  const { execution_id } = await bank.run('echo', {})
+  await bank.query(`update acta.action_executions set output = '{"n": 9007199254740993}' where execution_id = $1`, [
+    execution_id,
+  ])
+  for (const flags of [[], ['--json']]) {
+    expect((await acta('executions', 'show', execution_id, ...flags)).lines.join()).toContain('9007199254740993')
+  }
+})
+
 test('a rerun after SIGKILL repeats no effect', async () => {
   const id = await bank.account()
   const file = write('kill.jsonl', `{"action":"deposit","input":${movement(id, 1)}}\n`.repeat(1100))
