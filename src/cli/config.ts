@@ -28,6 +28,12 @@ const settings = z.object({
   ACTA_WORKER_HEALTH_PORT: wholeNumber(0, 65_535).optional(),
   /** How long running work may go on after SIGTERM. */
   ACTA_SHUTDOWN_SECONDS: wholeNumber(0, 600).default(5),
+  /** The names, besides loopback's, that /mcp accepts in Host and Origin. */
+  ACTA_MCP_HOSTS: z
+    .string()
+    .regex(/^[\w.-]+( *, *[\w.-]+)*$/, 'must be host names with commas between, and no scheme or port.')
+    .transform((names) => names.toLowerCase().split(/ *, */))
+    .default([]),
   ...storageSettings,
   ...telemetrySettings,
 })

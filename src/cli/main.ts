@@ -16,6 +16,7 @@ const commands: Record<string, () => Promise<Command>> = {
   call: async () => (await import('./call.ts')).callCommand(),
   executions: async () => (await import('./executions.ts')).executionsCommand(),
   tail: async () => (await import('./tail.ts')).tailCommand(),
+  mcp: async () => (await import('./mcp.ts')).mcpCommand(),
   tenants: async () => (await import('./tenants.ts')).tenantsCommand(),
   keys: async () => (await import('./keys.ts')).keysCommand(),
   limits: async () => (await import('./limits.ts')).limitsCommand(),

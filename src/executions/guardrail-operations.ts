@@ -19,6 +19,7 @@ export function guardrailOperations(engine: Engine): Operation[] {
   return [
     operation({
       name: 'preview_action',
+      tool: { effect: 'reads' },
       tag: 'Actions',
       summary: 'Run an action on live data, and roll it back',
       scopes: ['execute'],

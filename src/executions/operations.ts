@@ -23,6 +23,7 @@ export function executionOperations(engine: Engine): Operation[] {
   return [
     operation({
       name: 'validate_action',
+      tool: { effect: 'reads' },
       tag: 'Actions',
       summary: "Check an input and the action's preconditions, changing nothing",
       scopes: ['execute'],
@@ -107,6 +108,7 @@ export function executionOperations(engine: Engine): Operation[] {
     }),
     operation({
       name: 'get_execution',
+      tool: { effect: 'reads' },
       tag: 'Executions',
       summary: 'Read an execution, whatever its status',
       scopes: ['execute', 'read', 'approve'],

@@ -34,7 +34,7 @@ export function sendError(reply: FastifyReply, error: unknown, faults: FaultLog)
   send(reply, { status, body: problem(status, code, message, details) })
 }
 
-function toRefusal(error: unknown, faults: FaultLog): ActaError {
+export function toRefusal(error: unknown, faults: FaultLog): ActaError {
   if (error instanceof ActaError) return error
   if (isUnavailable(error)) {
     faults.report('The database is unavailable; answering 503', error)

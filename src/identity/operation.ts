@@ -35,6 +35,16 @@ export interface HttpBinding<Input = unknown, Output = unknown> {
   answer?(output: Output, input: Input): HttpAnswer
 }
 
+/** What a model's client is told about a tool. */
+export interface ToolTraits {
+  /** 'adds' never alters or removes what exists. */
+  effect: 'reads' | 'adds' | 'changes'
+  /** A repeat has no further effect. */
+  idempotent?: boolean
+  /** It may reach a service outside the database. */
+  openWorld?: boolean
+}
+
 /** Something that a key can ask for. Its route and its OpenAPI entry are derived from this. */
 export interface Operation<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodType = z.ZodType> {
   name: string
@@ -45,6 +55,8 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   scopes: readonly Scope[]
   /** Whether calls leave an audit event. By default those do that steer something: see `auditorFor`. */
   audit?: boolean
+  /** Offers it to models as `acta_NAME`. Approving, key management and bulk deletion never opt in. */
+  tool?: ToolTraits
   input: Input
   output: Output
   http: HttpBinding<z.output<Input>, z.output<Output>>

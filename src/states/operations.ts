@@ -88,6 +88,7 @@ export function stateOperations(database: Database, maskFor: (caller: Caller) =>
   return [
     operation({
       name: 'get_state',
+      tool: { effect: 'reads' },
       tag: 'States',
       summary: 'Read a state',
       description: 'Without the read scope, a key sees only the states that its agent has moved.',
@@ -105,6 +106,7 @@ export function stateOperations(database: Database, maskFor: (caller: Caller) =>
     }),
     operation({
       name: 'list_transitions',
+      tool: { effect: 'reads' },
       tag: 'States',
       summary: "List a state's history, oldest first",
       scopes: ['execute', 'read'],

@@ -18,6 +18,7 @@ import { limitHeapGrowth } from './limit-heap.ts'
 import { type Part, startParts, stopParts } from './part.ts'
 import { eventsApi } from './parts/events.ts'
 import { exportsApi } from './parts/exports.ts'
+import { mcpApi } from './parts/mcp.ts'
 import { outboxApi } from './parts/outbox.ts'
 import { storageApi } from './parts/storage.ts'
 import { telemetryApi } from './parts/telemetry.ts'
@@ -51,16 +52,19 @@ export async function assembleApi(service: Service): Promise<Api> {
   const parts = await Promise.all(
     [outboxApi, eventsApi, exportsApi, storageApi, telemetryApi].map((part) => part(service, engine)),
   )
+  const operations = [
+    ...actionOperations(catalog),
+    ...executionOperations(engine),
+    ...scheduleOperations(database, catalog),
+    ...parts.flatMap((part) => part.operations ?? []),
+  ]
+  const authenticator = new Authenticator(database)
+  const mcp = mcpApi(service, engine, operations, authenticator)
   const app = await buildApp({
-    operations: [
-      ...actionOperations(catalog),
-      ...executionOperations(engine),
-      ...scheduleOperations(database, catalog),
-      ...parts.flatMap((part) => part.operations ?? []),
-    ],
-    extensions: parts.flatMap((part) => part.extend ?? []),
+    operations: [...operations, ...(mcp.operations ?? [])],
+    extensions: [...parts, mcp].flatMap((part) => part.extend ?? []),
     catalog,
-    authenticator: new Authenticator(database),
+    authenticator,
     auditor: auditorFor(new EventWriter(database), faults),
     faults,
     readiness: async () => ({
