@@ -4,6 +4,7 @@ import { interrupted } from './wait-for.ts'
 export interface Endpoint {
   url: string
   key?: string
+  headers?: Record<string, string>
 }
 
 export interface Load {
@@ -29,6 +30,9 @@ function runConnection({ endpoint, expectedStatus, nextBody }: Load, latencies: 
   const url = new URL(endpoint.url)
   const head =
     `POST ${url.pathname}${url.search} HTTP/1.1\r\nhost: ${url.host}\r\ncontent-type: application/json\r\n` +
+    Object.entries(endpoint.headers ?? {})
+      .map(([name, value]) => `${name}: ${value}\r\n`)
+      .join('') +
     (endpoint.key ? `authorization: Bearer ${endpoint.key}\r\n` : '')
   const statusLine = `HTTP/1.1 ${expectedStatus} `
   const { promise, resolve, reject } = Promise.withResolvers<void>()
