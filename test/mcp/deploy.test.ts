@@ -30,7 +30,7 @@ test('a deploy adds a tool to a connected client, and its long numbers cross the
 
   const held = await client.callTool({
     name: 'pay-guarded',
-    arguments: { account_id: await bank.account(10_000), amount: 5000 },
+    arguments: { account_id: await bank.account(10_000), amount: 6000 },
   })
   expect(held).toMatchObject({
     isError: false,
