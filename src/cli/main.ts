@@ -17,6 +17,7 @@ const commands: Record<string, () => Promise<Command>> = {
   executions: async () => (await import('./executions.ts')).executionsCommand(),
   tail: async () => (await import('./tail.ts')).tailCommand(),
   mcp: async () => (await import('./mcp.ts')).mcpCommand(),
+  openapi: async () => (await import('./openapi.ts')).openapiCommand(),
   tenants: async () => (await import('./tenants.ts')).tenantsCommand(),
   keys: async () => (await import('./keys.ts')).keysCommand(),
   limits: async () => (await import('./limits.ts')).limitsCommand(),

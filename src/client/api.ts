@@ -1055,7 +1055,61 @@ export interface components {
                 met_target: number | null;
             };
             kinds: {
-                [key: string]: {
+                create: {
+                    /** @description Executions that finished. */
+                    count: number;
+                    outcomes: {
+                        success: number;
+                        failed: number;
+                        cancelled: number;
+                    };
+                    /** @description How many of the failed had a false precondition. */
+                    refused: number;
+                    mean_ms: number | null;
+                    /** @description Percentiles are within 5%. Null where nothing was timed. */
+                    p50_ms: number | null;
+                    p95_ms: number | null;
+                    p99_ms: number | null;
+                    /** @description The share, from 0 to 1, that finished within their action's target. */
+                    met_target: number | null;
+                };
+                read: {
+                    /** @description Executions that finished. */
+                    count: number;
+                    outcomes: {
+                        success: number;
+                        failed: number;
+                        cancelled: number;
+                    };
+                    /** @description How many of the failed had a false precondition. */
+                    refused: number;
+                    mean_ms: number | null;
+                    /** @description Percentiles are within 5%. Null where nothing was timed. */
+                    p50_ms: number | null;
+                    p95_ms: number | null;
+                    p99_ms: number | null;
+                    /** @description The share, from 0 to 1, that finished within their action's target. */
+                    met_target: number | null;
+                };
+                update: {
+                    /** @description Executions that finished. */
+                    count: number;
+                    outcomes: {
+                        success: number;
+                        failed: number;
+                        cancelled: number;
+                    };
+                    /** @description How many of the failed had a false precondition. */
+                    refused: number;
+                    mean_ms: number | null;
+                    /** @description Percentiles are within 5%. Null where nothing was timed. */
+                    p50_ms: number | null;
+                    p95_ms: number | null;
+                    p99_ms: number | null;
+                    /** @description The share, from 0 to 1, that finished within their action's target. */
+                    met_target: number | null;
+                };
+                delete: {
                     /** @description Executions that finished. */
                     count: number;
                     outcomes: {
@@ -1123,7 +1177,11 @@ export interface components {
             }[] | null;
             /** @description The tenant's unfinished executions now, of all actions. */
             backlog: {
-                [key: string]: number;
+                ready: number;
+                blocked: number;
+                delayed: number;
+                running: number;
+                awaiting_approval: number;
             };
             oldest_ready_seconds: number | null;
             /** @description How many are alive now. Tenants share them. */

@@ -42,6 +42,7 @@ export async function addDocs(
       info: {
         title: 'Acta',
         version: manifest.version,
+        license: { name: 'MIT', identifier: 'MIT' },
         description: `${manifest.description} Authorize with a key to see the actions that it may call.`,
       },
       servers: [{ url: '/' }],

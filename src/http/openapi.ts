@@ -48,7 +48,7 @@ function identifier(name: string): string {
 }
 
 function success(input: JsonSchema, output: JsonSchema): PathOperation['responses'][string] & { description: string } {
-  const typed = { type: 'object', properties: { input, output } }
+  const typed = { type: 'object', properties: { input, output }, required: ['input', 'output'] }
   const schema = { allOf: [{ $ref: '#/components/schemas/Execution' }, typed] }
   return { description: 'It succeeded.', content: { 'application/json': { schema } } }
 }

@@ -57,5 +57,13 @@ function refer(schema: z.ZodType): unknown {
 }
 
 function pointToComponents<Schema>(schema: Schema): Schema {
-  return JSON.parse(JSON.stringify(schema).replaceAll('"$ref":"#/$defs/', `"$ref":"${componentPrefix}`))
+  return JSON.parse(JSON.stringify(schema).replaceAll('"$ref":"#/$defs/', `"$ref":"${componentPrefix}`), nameFields)
+}
+
+/** Zod writes a record with fixed keys without naming them as properties, and generators then lose them. */
+function nameFields(_key: string, value: unknown): unknown {
+  const { propertyNames, additionalProperties, ...rest } = (value ?? {}) as JsonSchema
+  const names = (propertyNames as { enum?: string[] } | undefined)?.enum
+  if (!names) return value
+  return { ...rest, properties: Object.fromEntries(names.map((name) => [name, additionalProperties])) }
 }

@@ -1,5 +1,9 @@
-import { parseJson, stringifyJson } from '../base/json.ts'
+import { createClient as createActaClient } from '../client/client.ts'
+import type { Result } from '../client/http.ts'
+import { parseJson } from '../client/json.ts'
 import type { Execution } from '../executions/execution.ts'
+
+export { RefusedError } from '../client/errors.ts'
 
 type RequestHeaders = Record<string, string>
 
@@ -22,62 +26,18 @@ export interface TestClient {
   request<Body = unknown>(method: string, path: string, body?: unknown, headers?: RequestHeaders): Promise<Answer<Body>>
 }
 
-interface Problem {
-  code: string
-  detail: string
-  errors?: { path: string; message: string }[]
-  execution?: Execution
-}
-
-/** The API did not accept a call. */
-export class RefusedError extends Error {
-  readonly status: number
-  readonly code: string
-  readonly errors: Problem['errors']
-
-  constructor(status: number, { code, detail, errors }: Problem) {
-    super(
-      [`${status} ${code}: ${detail}`, ...(errors ?? []).map(({ path, message }) => `${path}: ${message}`)].join('\n'),
-    )
-    this.status = status
-    this.code = code
-    this.errors = errors
-  }
-}
-
 export function createClient(url: string, key: string): TestClient {
-  async function request<Body>(method: string, path: string, body?: unknown, extra = {}): Promise<Answer<Body>> {
-    const sent = new Headers({ authorization: `Bearer ${key}` })
-    if (body !== undefined) sent.set('content-type', 'application/json')
-    for (const [name, value] of new Headers(extra)) sent.set(name, value)
-    const response = await fetch(url + path, { method, headers: sent, body: stringifyJson(body) })
-    const { status, headers } = response
-    const text = await response.text()
-    return {
-      status,
-      headers,
-      body: (text && headers.get('content-type')?.includes('json') ? parseJson(text) : text) as Body,
-    }
-  }
-
-  async function call<Body>(...given: Parameters<typeof request>): Promise<Body> {
-    const { status, body } = await request<Problem>(...given)
-    if (status < 300) return body as Body
-    if (body.execution) return body.execution as Body
-    throw new RefusedError(status, body)
-  }
-
-  const pathOf = (action: string): string => `/actions/${encodeURIComponent(action)}`
+  // A test wants to see a 429 or a 503, not to wait it out.
+  const client = createActaClient({ url, key, retries: 0 })
+  const send = client.http.request as (method: string, path: string, init: object) => Promise<Result>
   return {
-    request,
-    validate: (action, input = {}) => call('POST', `${pathOf(action)}/validate`, input),
-    async execute(action, input = {}, headers = {}) {
-      // Short waits, because one that awaits approval would use up a long one.
-      let execution = await call<Execution>('POST', `${pathOf(action)}/execute?wait=1`, input, headers)
-      while (execution.status === 'pending' || execution.status === 'running') {
-        execution = { ...execution, ...(await call<Execution>('GET', `/executions/${execution.execution_id}?wait=1`)) }
-      }
-      return execution
+    validate: (action, input) => client.validate(action, input),
+    execute: async (action, input, headers) => (await client.execute(action, input, { headers })) as Execution,
+    async request<Body>(method: string, path: string, body?: unknown, headers?: RequestHeaders): Promise<Answer<Body>> {
+      const { data, error, response } = await send(method, path, { body, headers, parseAs: 'text' })
+      const isJson = typeof data === 'string' && data && response.headers.get('content-type')?.includes('json')
+      const answered = isJson ? parseJson(data) : (data ?? error ?? '')
+      return { status: response.status, headers: response.headers, body: answered as Body }
     },
   }
 }

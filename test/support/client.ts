@@ -1,4 +1,6 @@
-/** Calls one API process with one key. A string body is sent as it is. */
+import { checkAnswer } from './document.ts'
+
+/** Calls one API process with one key. A string body is sent as it is. Each answer must fit the OpenAPI document. */
 export function createClient(url, key) {
   async function request(method, path, body, headers = {}) {
     const response = await fetch(url + path, {
@@ -11,7 +13,9 @@ export function createClient(url, key) {
       body: typeof body === 'string' || body === undefined ? body : JSON.stringify(body),
     })
     const text = await response.text()
-    return { status: response.status, headers: response.headers, text, body: JSON.parse(text) }
+    const answer = { status: response.status, headers: response.headers, text, body: JSON.parse(text) }
+    checkAnswer(method, path, answer)
+    return answer
   }
   const get = (path) => request('GET', path)
   const post = (path, body, headers) => request('POST', path, body, headers)

@@ -2,8 +2,16 @@ import { execFile, execFileSync } from 'node:child_process'
 import { mkdtemp, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
+import type { TestProject } from 'vitest/node'
+import { builtInDocument } from '../../scripts/built-in-document.ts'
 import { packageRoot } from '../../src/base/package-root.ts'
 import { startCluster } from '../../src/db/cluster/start-cluster.ts'
+
+declare module 'vitest' {
+  interface ProvidedContext {
+    openApiDocument: string
+  }
+}
 
 interface TestServer {
   url: string
@@ -13,8 +21,9 @@ interface TestServer {
 const maxConnections = 300
 
 /** Builds `dist/`, since tests run `bin/acta.js`, and gives them a PostgreSQL server in `TEST_DATABASE_URL`. */
-export default async function setup(): Promise<TestServer['stop'] | undefined> {
+export default async function setup(project: TestProject): Promise<TestServer['stop'] | undefined> {
   execFileSync('npx', ['tsc', '-p', 'tsconfig.build.json', '--noCheck'], { cwd: packageRoot, stdio: 'inherit' })
+  project.provide('openApiDocument', await builtInDocument())
   if (process.env.TEST_DATABASE_URL) return undefined
 
   const major = Number(process.env.TEST_POSTGRES_MAJOR) || undefined
