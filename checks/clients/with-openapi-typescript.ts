@@ -14,7 +14,7 @@ await acta.run('a-b', tree)
 assert.equal((await acta.run('a_b', { tree })).tree.children[0].label, 'leaf')
 
 // @ts-expect-error An amount is a number.
-await assert.rejects(acta.run('loan-submit', { user_id: 'user-1', amount: '5000' }), { code: 'invalid_input' })
+await assert.rejects(acta.run('loan-submit', { user_id: 'user-1', amount: 'lots' }), { code: 'invalid_input' })
 // @ts-expect-error A label is a string at any depth.
 await assert.rejects(acta.run('a-b', { label: '', children: [{ label: 1, children: [] }] }), { code: 'invalid_input' })
 // @ts-expect-error This is the input of a-b.

@@ -90,7 +90,7 @@ test('never rounds a number', async () => {
 })
 
 test('acta openapi prints the document of the key', async () => {
-  const { stdout } = await runActa(['openapi'], { ACTA_URL: bank.api.url, ACTA_KEY: bank.key })
+  const stdout = await runActa(['openapi'], { ACTA_URL: bank.api.url, ACTA_KEY: bank.key })
   expect(JSON.parse(stdout)).toEqual((await bank.get('/openapi.json')).body)
 })
 
