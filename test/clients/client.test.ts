@@ -90,8 +90,8 @@ test('never rounds a number', async () => {
 })
 
 test('acta openapi prints the document of the key', async () => {
-  const stdout = await runActa(['openapi'], { ACTA_URL: bank.api.url, ACTA_KEY: bank.key })
-  expect(JSON.parse(stdout)).toEqual((await bank.get('/openapi.json')).body)
+  const { lines } = await runActa(['openapi'], { ACTA_URL: bank.api.url, ACTA_KEY: bank.key })
+  expect(JSON.parse(lines.join(''))).toEqual((await bank.get('/openapi.json')).body)
 })
 
 test('the check of answers catches what the document does not declare', async () => {
