@@ -7,6 +7,8 @@ export interface Readiness {
   listener: boolean
 }
 
+const text = { type: 'string' }
+
 /** Without its listener a process still works, by polling, so it stays ready and says that it is degraded. */
 export function addHealthRoutes(app: FastifyInstance, readiness: () => Promise<Readiness>): void {
   const schema = (operationId: string, summary: string): object => ({
@@ -14,6 +16,13 @@ export function addHealthRoutes(app: FastifyInstance, readiness: () => Promise<R
     summary,
     tags: ['Health'],
     security: [],
+    response: {
+      200: { description: 'Yes.', type: 'object', properties: { status: text, listener: text }, required: ['status'] },
+      default: {
+        description: 'No.',
+        content: { 'application/problem+json': { schema: { type: 'object', additionalProperties: true } } },
+      },
+    },
   })
   app.get('/healthz', { schema: schema('get_health', 'Whether the process is alive') }, () => ({ status: 'ok' }))
   app.get('/readyz', { schema: schema('get_readiness', 'Whether it can reach the database') }, async (_, reply) => {
