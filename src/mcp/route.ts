@@ -26,17 +26,22 @@ export function addMcpRoute(app: FastifyInstance, { toolbox, requireKey, allowed
     scope.post<{ Body: Buffer | undefined }>('/mcp', options, async ({ body, headers, caller }, reply) => {
       const incoming = readMessage(body ?? Buffer.alloc(0))
       sdk ??= import('./server.ts')
-      const forSdk = Object.entries(headers).filter(([name]) => /^(accept$|content-type$|mcp-)/.test(name))
-      const request = new Request('http://localhost/mcp', { method: 'POST', headers: forSdk as [string, string][] })
-      const traceparent = headers.traceparent as string | undefined
-      const response = await (await sdk).answer(request, { ...incoming, toolbox, caller, traceparent })
-      const text = await response.text()
+      const { shared, answer } = await sdk
+      const exchange = { ...incoming, toolbox, caller, traceparent: headers.traceparent as string | undefined }
+      let text: string
+      if (shared.takes(incoming.message, headers)) {
+        text = await shared.answer(incoming.message, exchange)
+        reply.type('application/json')
+      } else {
+        const forSdk = Object.entries(headers).filter(([name]) => /^(accept$|content-type$|mcp-)/.test(name))
+        const request = new Request('http://localhost/mcp', { method: 'POST', headers: forSdk as [string, string][] })
+        const response = await answer(request, exchange)
+        text = await response.text()
+        reply.code(response.status).headers(Object.fromEntries(response.headers))
+      }
       // A connection that stayed open would hold up the shutdown.
       if (!app.server.listening) reply.header('connection', 'close')
-      return reply
-        .code(response.status)
-        .headers(Object.fromEntries(response.headers))
-        .send(text || undefined)
+      return reply.send(text || undefined)
     })
   })
 }

@@ -1,6 +1,7 @@
 import {
   createMcpHandler,
   isLegacyRequest,
+  type RequestId,
   Server,
   WebStandardStreamableHTTPServerTransport,
 } from '@modelcontextprotocol/server'
@@ -8,6 +9,7 @@ import { manifest } from '../base/package-root.ts'
 import type { Caller } from '../identity/caller.ts'
 import type { CallContext, Toolbox } from '../tools/toolbox.ts'
 import type { Incoming } from './read-message.ts'
+import { SharedServer } from './shared-server.ts'
 
 export interface Exchange extends Incoming {
   toolbox: Toolbox
@@ -16,10 +18,14 @@ export interface Exchange extends Incoming {
 }
 
 /** The low-level server registers no tools, so making one costs the same however many actions there are. */
-function serverFor({ toolbox, caller, input, fault, traceparent }: Exchange): Server {
+function serverFor(exchangeOf: (id: RequestId) => Exchange): Server {
   const server = new Server({ name: 'acta', version: manifest.version }, { capabilities: { tools: {} } })
-  server.setRequestHandler('tools/list', () => ({ tools: toolbox.list(caller) }))
-  server.setRequestHandler('tools/call', async ({ params: { name, _meta } }) => {
+  server.setRequestHandler('tools/list', (_request, { mcpReq }) => {
+    const { toolbox, caller } = exchangeOf(mcpReq.id)
+    return { tools: toolbox.list(caller) }
+  })
+  server.setRequestHandler('tools/call', async ({ params: { name, _meta } }, { mcpReq }) => {
+    const { toolbox, caller, input, fault, traceparent } = exchangeOf(mcpReq.id)
     const context: CallContext = {
       // The operation checks its type.
       idempotency_key: _meta?.['acta/idempotency-key'] as string | undefined,
@@ -33,8 +39,10 @@ function serverFor({ toolbox, caller, input, fault, traceparent }: Exchange): Se
   return server
 }
 
+export const shared: SharedServer<Exchange> = new SharedServer(serverFor)
+
 // Without subscriptions every answer is one JSON body, and no stream outlives a revoked key.
-const modern = createMcpHandler(({ authInfo }) => serverFor(authInfo?.extra?.exchange as Exchange), {
+const modern = createMcpHandler(({ authInfo }) => serverFor(() => authInfo?.extra?.exchange as Exchange), {
   legacy: 'reject',
   maxSubscriptions: 0,
 })
@@ -50,7 +58,7 @@ export async function answer(request: Request, exchange: Exchange): Promise<Resp
     sessionIdGenerator: undefined,
     enableJsonResponse: true,
   })
-  const server = serverFor(exchange)
+  const server = serverFor(() => exchange)
   await server.connect(transport)
   try {
     return await transport.handleRequest(request, { parsedBody })

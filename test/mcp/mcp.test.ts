@@ -119,3 +119,16 @@ test('unfinished work is neither a success nor an error', async () => {
   expect(body).toMatchObject({ is_error: false, status: 'pending' })
   expect(body.text).toMatch(new RegExp(`^NOT DONE YET.*${body.execution_id}.*Do not call deposit again`))
 })
+
+test('concurrent calls with one id each get their own answer, as their own key', async () => {
+  const reader = await bank.clientFor({ scopes: ['read'] })
+  const headers = { accept, 'mcp-protocol-version': '2025-11-25' }
+  await Promise.all(
+    [bank, reader, bank, reader, bank].map(async (client, index) => {
+      const params = { name: 'echo', arguments: { text: `call-${index}` } }
+      const { body } = await client.post('/mcp', { jsonrpc: '2.0', id: 'same', method: 'tools/call', params }, headers)
+      expect(body.id).toBe('same')
+      expect(body.result.content[0].text).toContain(client === reader ? 'forbidden' : `call-${index}`)
+    }),
+  )
+})
