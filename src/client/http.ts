@@ -24,6 +24,10 @@ const replies = new WeakMap<Response, Reply>()
 
 /** openapi-fetch, with safe retries and exact numbers. */
 export function createHttp<Paths extends object>({ url, key, ...retrying }: ClientOptions): Http<Paths> {
+  // Found only when a call is sent, a bad URL would read as an unknown outcome, and NaN would retry for ever.
+  if (!/^https?:\/\/[^/]/i.test(url)) throw new TypeError('url must start with http:// or https://, and name a host.')
+  const { retries = 0 } = retrying
+  if (!(retries >= 0) || Math.floor(retries) !== retries) throw new RangeError('retries must be a whole number from 0.')
   const send = createFetchClient({
     baseUrl: url,
     headers: { authorization: `Bearer ${key}` },
