@@ -10,9 +10,8 @@ export class RefusedError extends Error {
 
   constructor(problem: Problem) {
     const { status, code, detail, errors } = problem
-    super(
-      [`${status} ${code}: ${detail}`, ...(errors ?? []).map(({ path, message }) => `${path}: ${message}`)].join('\n'),
-    )
+    const causes = (errors ?? []).map(({ path, message }) => (path ? `${path}: ${message}` : message))
+    super([`${status} ${code}: ${detail}`, ...causes.filter((cause) => !detail?.includes(cause))].join('\n'))
     this.status = status
     this.code = code
     this.errors = errors

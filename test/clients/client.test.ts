@@ -63,6 +63,14 @@ test('tells a refusal from a failure', async () => {
   await expect(connect().run('withdraw', input)).rejects.toThrow('The balance is too low.')
 })
 
+test('names each cause of a refusal once', async () => {
+  const { message, errors } = await connect()
+    .execute('withdraw', {})
+    .catch((error) => error)
+  expect(errors).toHaveLength(2)
+  for (const cause of errors) expect(message.split(`${cause.path}: ${cause.message}`)).toHaveLength(2)
+})
+
 test('stops waiting at a request for approval, or waits through it', async () => {
   const account_id = await bank.account(10)
   const { status, execution_id } = await connect().execute('pay-guarded', { account_id, amount: 9 })
