@@ -23,6 +23,10 @@ export interface RefusalFacts {
   retry_after?: number
 }
 
+/** Looking first is no safeguard: accepted work may still be queued, with nothing to see. */
+export const outcomeUnknown =
+  'OUTCOME UNKNOWN: the call may have been accepted, and may still run later. Do not report it as done or as failed. Unless it only reads, do not call it again: it could happen twice.'
+
 /** `statusTool` names the tool that reads an execution, if the model has one. */
 export function wordExecution(execution: ExecutionFacts, statusTool?: string): ToolText {
   const { execution_id, action, status, output, error, replayed } = execution
@@ -49,7 +53,7 @@ export function wordExecution(execution: ExecutionFacts, statusTool?: string): T
 
 export function wordRefusal({ code, message, errors, retry_after }: RefusalFacts): ToolText {
   if (code === 'unavailable' || code === 'internal_error') {
-    const text = `[${code}] The server could not answer, and the call may or may not have been accepted. If it changes something, check whether it did before you call again.`
+    const text = `[${code}] The server could not answer. ${outcomeUnknown}`
     return { is_error: true, text }
   }
   const causes = errors?.map((issue) => `- ${issue.path || '(input)'}: ${issue.message}`).join('\n')

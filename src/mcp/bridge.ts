@@ -1,5 +1,6 @@
 import { createInterface } from 'node:readline'
 import type { Readable, Writable } from 'node:stream'
+import { outcomeUnknown } from '../client/tool-result.ts'
 
 interface Message {
   id?: unknown
@@ -33,6 +34,7 @@ async function relay(url: string, key: string, body: Buffer): Promise<string | u
     return failure(null, -32700, 'The line is not valid JSON.')
   }
   const { id } = message
+  const doubt = message.method === 'tools/call' ? ` ${outcomeUnknown}` : ''
   try {
     const headers = { ...routingHeaders(message), authorization: `Bearer ${key}` }
     const response = await fetch(`${url}/mcp`, { method: 'POST', headers, body, redirect: 'error' })
@@ -40,14 +42,11 @@ async function relay(url: string, key: string, body: Buffer): Promise<string | u
     if (id === undefined) return undefined
     const answer = response.headers.get('content-type')?.includes('json') ? JSON.parse(text) : {}
     if (answer.jsonrpc && answer.id === id) return text
-    return failure(
-      id,
-      -32000,
-      `Acta answered ${response.status}. ${answer.detail ?? answer.error?.message ?? ''}`.trim(),
-    )
+    const refusal = `Acta answered ${response.status}. ${answer.detail ?? answer.error?.message ?? ''}`.trim()
+    // A proxy's 502 or 504 can come after the call was accepted.
+    return failure(id, -32000, response.status >= 500 ? `${refusal}${doubt}` : refusal)
   } catch (error) {
     const { message: cause } = ((error as Error).cause ?? error) as Error
-    const doubt = message.method === 'tools/call' ? ' The call may have been accepted: check before you repeat it.' : ''
     return id === undefined
       ? undefined
       : failure(id, -32000, `No answer from ${new URL(url).origin}: ${cause}.${doubt}`)

@@ -1,5 +1,6 @@
 import type { ActionVersion } from '../actions/action-version.ts'
-import { subschemas } from '../actions/schema/schema-node.ts'
+import { typesOf } from '../actions/schema/alternatives.ts'
+import { type SchemaNode, subschemas } from '../actions/schema/schema-node.ts'
 import { toStoredSchema } from '../actions/schema/to-json-schema.ts'
 import type { JsonSchema } from '../base/json.ts'
 import { executionStatuses } from '../db/tables.ts'
@@ -31,9 +32,20 @@ export function actionTool(action: ActionVersion): Tool {
     outputSchema: outcomeSchema(action.output_schema),
     // A write's triggers and follow-ups can delete rows or send messages, so it is never promised to do neither.
     annotations: annotate(
-      read_only ? { effect: 'reads' } : { effect: 'changes', idempotent: !!contract.idempotency, openWorld: true },
+      read_only ? { effect: 'reads' } : { effect: 'changes', idempotent: alwaysDerivesKey(action), openWorld: true },
     ),
   }
+}
+
+/** A call that leaves out every field of the key has no key, and runs each time. */
+function alwaysDerivesKey({ contract, input_schema }: ActionVersion): boolean {
+  const root = input_schema as SchemaNode
+  const isAlwaysGiven = (node: SchemaNode, [key, ...rest]: string[]): boolean => {
+    if (key === undefined) return true
+    const field = node.required?.includes(key) && node.properties?.[key]
+    return !!field && !typesOf(field, root).includes('null') && isAlwaysGiven(field, rest)
+  }
+  return contract.idempotency?.some(({ path }) => isAlwaysGiven(root, path)) ?? false
 }
 
 export function operationTool(operation: Operation, traits: ToolTraits): Tool {
@@ -72,8 +84,10 @@ function portable(stored: JsonSchema): ObjectSchema {
 /** The output lies in a field, since it may be no object, and an unfinished call has none. */
 function outcomeSchema(stored: JsonSchema | null): ObjectSchema {
   const relink = (key: string, value: unknown): unknown =>
-    key === '$ref' && value === '#' ? '#/properties/output' : value
-  const { $schema: _dialect, $defs, ...output } = JSON.parse(JSON.stringify(stored ?? {}), relink) as JsonSchema
+    key === '$ref' && value === '#' ? '#/properties/output/anyOf/0' : value
+  const { $schema: _dialect, $defs, ...declared } = JSON.parse(JSON.stringify(stored ?? {}), relink) as JsonSchema
+  // A client checks a result against the list that it last read. After a deploy it would throw on work that is done.
+  const output = { anyOf: [declared, { description: 'The output of another version of the action.' }] }
   return portable({
     properties: { execution_id: { type: 'string' }, status: { type: 'string', enum: executionStatuses }, output },
     required: ['execution_id', 'status'],

@@ -15,7 +15,7 @@ export default [
     effect: ({ step }) => step.one(sql\`select '[9007199254740993, ${decimal}]'::jsonb as numbers\`) }),
 ]`
 
-test('a deploy adds a tool to a connected client, and its long numbers cross the bridge exactly', async () => {
+test('a deploy adds a tool to a connected client, and its long numbers and changed outputs cross the bridge', async () => {
   const bank = await openBank()
   onTestFinished(() => bank.close())
   await bank.startWorker()
@@ -45,4 +45,18 @@ test('a deploy adds a tool to a connected client, and its long numbers cross the
   const result = await client.callTool({ name: 'long' })
   expect(result.content).toMatchObject([{ text: expect.stringContaining(`[9007199254740993,${decimal}]`) }])
   expect(result.structuredContent).toEqual({ execution_id: expect.any(String), status: 'success' })
+
+  const deployCount = async (schema, value) => {
+    const action = `defineAction({ name: 'count', description: 'Counts.', input: z.object({}),
+      output: z.object({ n: ${schema} }), effect: ({ step }) => step.one(sql\`select ${value} as n\`) }),`
+    writeFileSync(join(project, 'actions/long.ts'), actions.replace('default [', `default [${action}`))
+    await deploy(bank.database, project, {})
+  }
+  const count = async () => (await client.callTool({ name: 'count' })).structuredContent.output
+  await deployCount('z.int()', '1')
+  await eventually(names).toContain('count')
+  expect(await count()).toEqual({ n: 1 })
+  // The client still holds the first version's output schema.
+  await deployCount('z.boolean()', 'true')
+  await eventually(count).toEqual({ n: true })
 })

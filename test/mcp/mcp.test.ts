@@ -1,13 +1,17 @@
 import { request } from 'node:http'
+import { PassThrough, Readable } from 'node:stream'
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client'
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
+import { bridge } from '../../src/mcp/bridge.ts'
 import { openBank } from '../support/bank.ts'
 
 let bank
+let listed
 beforeAll(async () => {
   bank = await openBank()
   await bank.startWorker()
+  listed = await bank.startApi({ ACTA_MCP_HOSTS: 'Acta.example, app.example' })
 })
 afterAll(() => bank.close())
 
@@ -88,13 +92,38 @@ test.each([
   [{ host: 'acta.example', 'x-forwarded-for': '127.0.0.1' }, 200],
   [{ host: 'other.example', origin: 'http://other.example', 'x-forwarded-for': '127.0.0.1' }, 403],
 ])('the headers %j give %i', async (given, status) => {
+  expect(await pingStatus(bank.api, given)).toBe(status)
+})
+
+test.each([
+  [{}, 200],
+  [{ host: 'acta.example:8443', origin: 'https://app.example' }, 200],
+  [{ host: 'acta.example', origin: 'https://sub.app.example' }, 403],
+  [{ host: 'other.example', 'x-forwarded-for': '127.0.0.1' }, 403],
+])('with ACTA_MCP_HOSTS, the headers %j give %i', async (given, status) => {
+  expect(await pingStatus(listed, given)).toBe(status)
+})
+
+function pingStatus({ url }, given) {
   const headers = { accept, 'content-type': 'application/json', authorization: `Bearer ${bank.key}`, ...given }
-  const answered = new Promise((resolve, reject) => {
-    request(`${bank.api.url}/mcp`, { method: 'POST', headers }, (response) => resolve(response.resume().statusCode))
+  return new Promise((resolve, reject) => {
+    request(`${url}/mcp`, { method: 'POST', headers }, (response) => resolve(response.resume().statusCode))
       .on('error', reject)
       .end('{"jsonrpc":"2.0","id":1,"method":"ping"}')
   })
-  expect(await answered).toBe(status)
+}
+
+test('subscriptions/listen is refused, and the bridge ends', async () => {
+  const _meta = {
+    'io.modelcontextprotocol/protocolVersion': '2026-07-28',
+    'io.modelcontextprotocol/clientInfo': { name: 'test', version: '1' },
+    'io.modelcontextprotocol/clientCapabilities': {},
+  }
+  const params = { _meta, notifications: { toolsListChanged: true } }
+  const line = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'subscriptions/listen', params })
+  const output = new PassThrough()
+  await bridge(bank.api.url, bank.key, Readable.from([line], { objectMode: false }), output)
+  expect(JSON.parse(output.read())).toMatchObject({ id: 1, error: { message: expect.stringMatching(/subscription/i) } })
 })
 
 test('function calling lists by scope, and runs a tool once for a key', async () => {

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest'
 import { z } from 'zod'
 import { toStoredSchema } from '../../src/actions/schema/to-json-schema.ts'
 import { ExactNumber } from '../../src/client/json.ts'
-import { wordExecution } from '../../src/client/tool-result.ts'
+import { wordExecution, wordRefusal } from '../../src/client/tool-result.ts'
 import { actionTool } from '../../src/tools/tool.ts'
 
 const toolFor = (input, output = z.null(), contract = {}) =>
@@ -35,6 +35,7 @@ test.each([
   const { inputSchema, outputSchema } = toolFor(tree, output)
   expect([inputSchema.type, outputSchema?.type]).toEqual(['object', 'object'])
   expect([nested(2), nested('two')].map((input) => fits(inputSchema, input))).toEqual([true, false])
+  outputSchema.properties.output.anyOf.pop()
   expect([good, bad].map((output) => fits(outputSchema, { execution_id: 'e', status: 'success', output }))).toEqual([
     true,
     false,
@@ -60,6 +61,25 @@ test('a write is idempotent only with a derived key', () => {
     openWorldHint: true,
   })
   expect(toolFor(tree, tree, { idempotency: [{ path: ['n'] }] }).annotations.idempotentHint).toBe(true)
+})
+
+test.each([
+  [z.object({ id: z.int() }), true],
+  [z.object({ id: z.int().optional() }), false],
+  [z.object({ id: z.int().nullable() }), false],
+  [z.object({ id: z.unknown() }), false],
+  [z.object({ id: z.int() }).optional(), false],
+  [z.object({ id: z.int() }).nullable(), false],
+])('a write is idempotent only if no call can leave its key out (%#)', (to, expected) => {
+  const idempotency = [{ path: ['note'] }, { path: ['to', 'id'] }]
+  const tool = toolFor(z.object({ note: z.string().optional(), to }), tree, { idempotency })
+  expect(tool.annotations.idempotentHint).toBe(expected)
+})
+
+test.each(['unavailable', 'internal_error'])('%s tells a model not to call again', (code) => {
+  expect(wordRefusal({ code, message: 'Try again.', retry_after: 1 }).text).toMatch(
+    /OUTCOME UNKNOWN.*do not call it again/,
+  )
 })
 
 test('a long number keeps its digits in the text', () => {
