@@ -11,6 +11,8 @@ create table acta.tenants (
 create table acta.agents (
   tenant_id text collate "C" not null references acta.tenants,
   agent_id text collate "C" not null,
+  role text,
+  capabilities text[] not null default '{}',
   rate_limit jsonb, -- {max, seconds}
   created_at timestamptz not null default now(),
   primary key (tenant_id, agent_id)

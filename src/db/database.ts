@@ -18,6 +18,13 @@ export interface TransactionOptions {
   setupMs?: number
 }
 
+/** For whom a statement runs. Policies read these as `acta.tenant_id`, `acta.agent_id` and `acta.scopes`. */
+export interface Principal {
+  tenant_id: string
+  agent_id: string
+  scopes: readonly string[]
+}
+
 export interface DatabaseOptions {
   url: string
   poolSize?: number
@@ -29,7 +36,7 @@ const defaultTimeoutMs = 5000
 const maintenanceMs = 30_000
 
 /**
- * The API and the worker use only `asEngine` and `asTenant`. Each is one transaction in one round trip, under a role
+ * The API and the worker use only `asEngine`, `asTenant` and `asAgent`. Each is one transaction in one round trip, under a role
  * that cannot bypass row-level security, and leaves nothing set on the connection.
  */
 export class Database {
@@ -50,6 +57,14 @@ export class Database {
 
   asTenant<Row>(tenantId: string, query: Query<Row>): Promise<Row[]> {
     return this.#transact('tenant_role', query, { setup: [`set local acta.tenant_id = ${pg.escapeLiteral(tenantId)}`] })
+  }
+
+  /** For the tables whose policies tell a tenant's agents apart. `acta.scopes` is the text of an array. */
+  asAgent<Row>(principal: Principal, query: Query<Row>, options: TransactionOptions = {}): Promise<Row[]> {
+    const { tenant_id, agent_id, scopes } = principal
+    const settings = Object.entries({ tenant_id, agent_id, scopes: `{${scopes.join()}}` })
+    const setup = settings.map(([name, value]) => `set local acta.${name} = ${pg.escapeLiteral(value)}`)
+    return this.#transact('tenant_role', query, { ...options, setup: [...setup, ...(options.setup ?? [])] })
   }
 
   /** Runs a statement that only the tables' owner may, outside any transaction. */
