@@ -38,7 +38,7 @@ alter table acta.api_keys enable row level security;
 
 -- An unset setting reads as null or '', and no tenant has either name.
 create policy own_tenant on acta.tenants to :"tenant_role" using (tenant_id = current_setting('acta.tenant_id', true));
-create policy own_tenant on acta.agents to :"tenant_role" using (tenant_id = current_setting('acta.tenant_id', true));
+create policy own_tenant on acta.agents for select to :"tenant_role" using (tenant_id = current_setting('acta.tenant_id', true));
 create policy authenticate on acta.tenants for select to :"engine_role" using (true);
 create policy authenticate on acta.agents for select to :"engine_role" using (true);
 create policy authenticate on acta.api_keys for select to :"engine_role" using (true);

@@ -6,7 +6,9 @@ create table acta.agent_states (
   state_hash bytea not null,
   created_at timestamptz not null,
   updated_at timestamptz not null,
-  primary key (tenant_id, state_key)
+  -- Part of the key, so that no key of an action's can name a conversation or a snapshot, nor the reverse.
+  kind text collate "C" not null default 'action' check (kind in ('action', 'conversation', 'snapshot')),
+  primary key (tenant_id, state_key, kind)
 ) with (fillfactor = 80);
 
 -- Version N of a state is the patches of versions 1 to N, merged in order with ||.
@@ -29,8 +31,10 @@ create table acta.state_transitions (
 alter table acta.agent_states enable row level security;
 alter table acta.state_transitions enable row level security;
 
-create policy own_tenant on acta.agent_states to :"tenant_role", :"engine_role"
-  using (tenant_id = current_setting('acta.tenant_id', true));
+create policy of_actions on acta.agent_states to :"engine_role"
+  using (tenant_id = current_setting('acta.tenant_id', true) and kind = 'action');
+create policy may_select on acta.agent_states for select to :"tenant_role"
+  using (tenant_id = current_setting('acta.tenant_id', true) and kind = 'action');
 create policy own_tenant on acta.state_transitions for select to :"tenant_role", :"engine_role"
   using (tenant_id = current_setting('acta.tenant_id', true));
 create policy append on acta.state_transitions for insert to :"engine_role" with check (true);

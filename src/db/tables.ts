@@ -44,6 +44,7 @@ export interface Tables {
     version: string
     state_data: Record<string, unknown>
     state_hash: Buffer
+    kind: 'action' | 'conversation' | 'snapshot'
     updated_at: Date
   }
   'acta.state_transitions': {

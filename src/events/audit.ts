@@ -28,8 +28,12 @@ export function auditorFor(writer: EventWriter, faults: FaultLog): Auditor {
       const { tenant_id, agent_id, key_id } = caller
       const data = Object.fromEntries([
         ['outcome', outcome],
-        ...inPath.map((key) => [key, field(input, key, /^[\w.-]{1,128}$/)]),
-        ...['execution_id', 'schedule_id', 'message_id'].map((key) => [key, field(output, key, z.regexes.guid)]),
+        ['role', name === 'put_member' ? field(output, 'role', /^\w+$/) : undefined],
+        ...inPath.map((key) => [key, field(input, key, /^[\w.@:+-]{1,128}$/)]),
+        ...['execution_id', 'schedule_id', 'message_id', 'project_id', 'conversation_id'].map((key) => [
+          key,
+          field(output, key, z.regexes.guid),
+        ]),
       ])
       const subject = {
         execution_id: http.path.startsWith('/executions/') ? field(input, 'id', z.regexes.guid) : undefined,

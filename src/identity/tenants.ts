@@ -1,8 +1,10 @@
 import { UserError } from '../base/user-error.ts'
 import type { Database } from '../db/database.ts'
 
+export const namePattern: RegExp = /^[A-Za-z0-9][\w.@:+-]{0,127}$/
+
 export function checkName(kind: 'tenant' | 'agent', name: string): void {
-  if (!/^[A-Za-z0-9][\w.@:+-]{0,127}$/.test(name)) {
+  if (!namePattern.test(name)) {
     throw new UserError(
       `${JSON.stringify(name)} cannot name ${kind === 'agent' ? 'an' : 'a'} ${kind}. ` +
         'Use up to 128 letters, digits and _ . @ : + -, starting with a letter or digit.',

@@ -59,6 +59,7 @@ async function readState(database: Database, caller: Caller, stateKey: string): 
       .select(['state_key', 'state_data', version, sql<string>`encode(state_hash, 'hex')`.as('state_hash')])
       .select(isoTime('updated_at').as('updated_at'))
       .where('state_key', '=', stateKey)
+      .where('kind', '=', 'action')
       .$if(!hasScope(caller, 'read'), (query) => query.where(movedByCaller)),
   )
   if (!state) throw new ActaError('not_found', `There is no state "${stateKey}" that this key may see.`)

@@ -26,16 +26,16 @@ const pageSize = 500
 export async function* verifyStates({ kysely }: Database, tenant?: string): AsyncGenerator<CheckedState> {
   let last: CheckedState | undefined
   do {
-    const keysOf = (table: string) => sql`(
+    const keysOf = (table: string, ofActions = sql`true`) => sql`(
       select distinct tenant_id, state_key from ${sql.table(table)}
-      where ${tenant === undefined ? sql`true` : sql`tenant_id = ${tenant}`}
+      where ${ofActions} and ${tenant === undefined ? sql`true` : sql`tenant_id = ${tenant}`}
         and ${last ? sql`(tenant_id, state_key) > (${last.tenant_id}, ${last.state_key})` : sql`true`}
       order by 1, 2 limit ${pageSize})`
     const page = sql<CheckedState>`
       select tenant_id, state_key, (
         select coalesce(jsonb_agg(found order by version, fault), '[]') from acta.check_state(tenant_id, state_key) found
       ) as faults
-      from (${keysOf('acta.agent_states')} union ${keysOf('acta.state_transitions')} order by 1, 2 limit ${pageSize}) page
+      from (${keysOf('acta.agent_states', sql`kind = 'action'`)} union ${keysOf('acta.state_transitions')} order by 1, 2 limit ${pageSize}) page
       order by 1, 2`
     const { rows } = await kysely.transaction().execute(async (trx) => {
       // With row_security off, a user who cannot see every row gets an error, and not a clean result.

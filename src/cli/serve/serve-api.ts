@@ -20,6 +20,7 @@ import { eventsApi } from './parts/events.ts'
 import { exportsApi } from './parts/exports.ts'
 import { mcpApi } from './parts/mcp.ts'
 import { outboxApi } from './parts/outbox.ts'
+import { projectsApi } from './parts/projects.ts'
 import { storageApi } from './parts/storage.ts'
 import { telemetryApi } from './parts/telemetry.ts'
 import { listen, runService, type Service } from './service.ts'
@@ -50,7 +51,7 @@ export async function assembleApi(service: Service): Promise<Api> {
   const reads = new SharedPool(readPool, config.ACTA_POOL_SIZE)
   const engine = { database, reads, catalog, waiters, submitter: new Submitter(database) }
   const parts = await Promise.all(
-    [outboxApi, eventsApi, exportsApi, storageApi, telemetryApi].map((part) => part(service, engine)),
+    [outboxApi, eventsApi, exportsApi, storageApi, projectsApi, telemetryApi].map((part) => part(service, engine)),
   )
   const operations = [
     ...actionOperations(catalog),

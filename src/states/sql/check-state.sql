@@ -18,7 +18,7 @@ language sql stable as $$
   ),
   state as (
     select version, state_hash, state_data from acta.agent_states
-    where tenant_id = p_tenant_id and state_key = p_state_key
+    where tenant_id = p_tenant_id and state_key = p_state_key and kind = 'action'
   )
   select fault, min(at), count(*)
   from chain, lateral (values

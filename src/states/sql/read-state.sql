@@ -6,6 +6,6 @@ declare
   v_unused text := set_config('acta.tenant_id', p_tenant_id, true);
 begin
   select state.ctid, state.version, state.state_data, state.state_hash into row_id, version, state_data, state_hash
-  from acta.agent_states state where tenant_id = p_tenant_id and state_key = p_state_key;
+  from acta.agent_states state where tenant_id = p_tenant_id and state_key = p_state_key and kind = 'action';
 end
 $$;
