@@ -55,7 +55,7 @@ describe('a group behaves like its members run one at a time', () => {
 
   async function play(calls, groupSize) {
     await bank.query(`
-      truncate accounts, ledger, bookings, stamps, parents, children, acta.agent_states, acta.state_transitions;
+      truncate accounts, ledger, bookings, stamps, parents, children, acta.agent_states, acta.state_transitions cascade;
       insert into accounts select id, 50 from generate_series(1, 3) id`)
     const rows = await drain(calls, groupSize)
     const data = await bank.query(`select
