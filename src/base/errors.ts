@@ -11,6 +11,7 @@ export const problemStatus = {
   not_reversible: 409,
   not_awaiting_approval: 409,
   not_dead: 409,
+  duplicate_memory: 409,
   last_owner: 409,
   action_removed: 410,
   cursor_expired: 410,

@@ -612,6 +612,63 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/memories": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Store a memory
+         * @description Keeps a fact, decision or document for later searches. Storing the same again gives the same memory.
+         */
+        post: operations["store_memory"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/memories/batch": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Store many memories in order, all or none */
+        post: operations["store_memories"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/memories/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read a memory
+         * @description A piece's document_id gives the whole document.
+         */
+        get: operations["get_memory"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/agents/{agent_id}": {
         parameters: {
             query?: never;
@@ -1147,6 +1204,36 @@ export interface components {
             store: string;
             /** Format: date-time */
             created_at: string;
+        };
+        Memory: {
+            /** Format: uuid */
+            memory_id: string;
+            /** @description Its author. */
+            agent_id: string;
+            version: number;
+            content: string;
+            project_id: string | null;
+            /** @enum {string} */
+            visibility: "private" | "project" | "team";
+            /** @enum {string} */
+            kind: "episodic" | "semantic" | "procedural";
+            /** @enum {string} */
+            record_type: "finding" | "decision" | "context" | "artifact" | "policy";
+            importance: number;
+            source: string | null;
+            metadata: {
+                [key: string]: unknown;
+            };
+            /** @description In a piece, the document that it is part of. */
+            document_id: string | null;
+            /** @description How many pieces it was split into. */
+            pieces: number;
+            /** Format: date-time */
+            created_at: string;
+            /** Format: date-time */
+            updated_at: string;
+            archived_at: string | null;
+            deleted_at: string | null;
         };
         Agent: {
             agent_id: string;
@@ -2991,6 +3078,172 @@ export interface operations {
                 };
                 content: {
                     "application/octet-stream": string;
+                };
+            };
+            /** @description The request was refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    store_memory: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": {
+                    /** @description One fact in plain words, or a Markdown document, which is split into pieces if it is long. */
+                    content: string;
+                    project_id?: string | null;
+                    /**
+                     * @description Who reads it: you, the project, or the whole tenant. By default "project" with a project, else "private".
+                     * @enum {string}
+                     */
+                    visibility?: "private" | "project" | "team";
+                    /**
+                     * @description "semantic" by default.
+                     * @enum {string}
+                     */
+                    kind?: "episodic" | "semantic" | "procedural";
+                    /**
+                     * @description "finding" by default.
+                     * @enum {string}
+                     */
+                    record_type?: "finding" | "decision" | "context" | "artifact" | "policy";
+                    /** @description 0.5 by default. */
+                    importance?: number;
+                    /** @description Where it came from, such as a conversation or a file. */
+                    source?: string | null;
+                    /** @description Up to 16 KiB of JSON. */
+                    metadata?: {
+                        [key: string]: unknown;
+                    };
+                };
+            };
+        };
+        responses: {
+            /** @description It is stored. */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        /** Format: uuid */
+                        memory_id: string;
+                        /** @description False if it was stored before. */
+                        created: boolean;
+                    };
+                };
+            };
+            /** @description The request was refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    store_memories: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": {
+                    items: {
+                        /** @description One fact in plain words, or a Markdown document, which is split into pieces if it is long. */
+                        content: string;
+                        project_id?: string | null;
+                        /**
+                         * @description Who reads it: you, the project, or the whole tenant. By default "project" with a project, else "private".
+                         * @enum {string}
+                         */
+                        visibility?: "private" | "project" | "team";
+                        /**
+                         * @description "semantic" by default.
+                         * @enum {string}
+                         */
+                        kind?: "episodic" | "semantic" | "procedural";
+                        /**
+                         * @description "finding" by default.
+                         * @enum {string}
+                         */
+                        record_type?: "finding" | "decision" | "context" | "artifact" | "policy";
+                        /** @description 0.5 by default. */
+                        importance?: number;
+                        /** @description Where it came from, such as a conversation or a file. */
+                        source?: string | null;
+                        /** @description Up to 16 KiB of JSON. */
+                        metadata?: {
+                            [key: string]: unknown;
+                        };
+                    }[];
+                };
+            };
+        };
+        responses: {
+            /** @description They are stored. */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        items: {
+                            /** Format: uuid */
+                            memory_id: string;
+                            /** @description False if it was stored before. */
+                            created: boolean;
+                        }[];
+                        memory_ids: string[];
+                    };
+                };
+            };
+            /** @description The request was refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_memory: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Memory"];
                 };
             };
             /** @description The request was refused. */

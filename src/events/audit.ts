@@ -28,9 +28,10 @@ export function auditorFor(writer: EventWriter, faults: FaultLog): Auditor {
       const { tenant_id, agent_id, key_id } = caller
       const data = Object.fromEntries([
         ['outcome', outcome],
+        ['memory_ids', (output as { memory_ids?: string[] } | undefined)?.memory_ids],
         ['role', name === 'put_member' ? field(output, 'role', /^\w+$/) : undefined],
         ...inPath.map((key) => [key, field(input, key, /^[\w.@:+-]{1,128}$/)]),
-        ...['execution_id', 'schedule_id', 'message_id', 'project_id', 'conversation_id'].map((key) => [
+        ...['execution_id', 'schedule_id', 'message_id', 'memory_id', 'project_id', 'conversation_id'].map((key) => [
           key,
           field(output, key, z.regexes.guid),
         ]),

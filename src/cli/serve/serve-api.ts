@@ -19,6 +19,7 @@ import { type Part, startParts, stopParts } from './part.ts'
 import { eventsApi } from './parts/events.ts'
 import { exportsApi } from './parts/exports.ts'
 import { mcpApi } from './parts/mcp.ts'
+import { memoryApi } from './parts/memory.ts'
 import { outboxApi } from './parts/outbox.ts'
 import { projectsApi } from './parts/projects.ts'
 import { storageApi } from './parts/storage.ts'
@@ -51,7 +52,9 @@ export async function assembleApi(service: Service): Promise<Api> {
   const reads = new SharedPool(readPool, config.ACTA_POOL_SIZE)
   const engine = { database, reads, catalog, waiters, submitter: new Submitter(database) }
   const parts = await Promise.all(
-    [outboxApi, eventsApi, exportsApi, storageApi, projectsApi, telemetryApi].map((part) => part(service, engine)),
+    [outboxApi, eventsApi, exportsApi, storageApi, memoryApi, projectsApi, telemetryApi].map((part) =>
+      part(service, engine),
+    ),
   )
   const operations = [
     ...actionOperations(catalog),
