@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { UserError } from '../base/user-error.ts'
+import { embeddingSettings } from './settings/embeddings.ts'
 import { storageSettings } from './settings/storage.ts'
 import { telemetrySettings } from './settings/telemetry.ts'
 import { wholeNumber } from './settings/whole-number.ts'
@@ -34,6 +35,7 @@ const settings = z.object({
     .regex(/^[\w.-]+( *, *[\w.-]+)*$/, 'must be host names with commas between, and no scheme or port.')
     .transform((names) => names.toLowerCase().split(/ *, */))
     .default([]),
+  ...embeddingSettings,
   ...storageSettings,
   ...telemetrySettings,
 })

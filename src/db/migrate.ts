@@ -20,6 +20,7 @@ export function migrate({ kysely }: Database): Promise<string[]> {
       const roles = await install(trx)
       const applied = await applyMigrations(trx, files, roles)
       await applyFunctions(trx, files, roles)
+      await sql`select acta.enable_vectors()`.execute(trx)
       await sql`commit`.execute(trx)
       return applied
     } catch (error) {

@@ -1,0 +1,31 @@
+-- Installs pgvector if this user may, and indexes vectors if it is there. Every `acta migrate` calls this.
+-- The indexes are a fixed set that all tenants share, so no request ever builds one. vector.ts has the same widths.
+create or replace function acta.enable_vectors() returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+  home name;
+  width integer;
+  tenant_role text := (select i.tenant_role from acta.installation i);
+begin
+  if exists (select from pg_available_extensions where name = 'vector' and installed_version is null) then
+    begin
+      create extension vector schema public;
+    exception when insufficient_privilege or invalid_schema_name or duplicate_object or duplicate_function then
+      return;
+    end;
+  end if;
+  -- Iterative scans came with 0.8.
+  select nspname into home from pg_extension join pg_namespace n on n.oid = extnamespace
+  where extname = 'vector' and extversion !~ '^0\.[0-7]\.' and has_schema_privilege(n.oid, 'usage');
+  if not found then return; end if;
+  if not has_schema_privilege(tenant_role, home, 'usage') then
+    execute format('grant usage on schema %I to %I', home, tenant_role);
+  end if;
+  foreach width in array array[128, 256, 384, 512, 768, 1024, 1536, 3072, 4000] loop
+    continue when to_regclass('acta.memory_vectors_' || width) is not null;
+    execute format(
+      'create index memory_vectors_%1$s on acta.memory_vectors using hnsw ((embedding::%2$I.halfvec(%1$s)) %2$I.halfvec_ip_ops)
+       where width = %1$s and searchable', width, home);
+  end loop;
+end
+$$;
