@@ -10,6 +10,9 @@ declare
   v_kept record;
 begin
   perform acta.require_flush();
+  if jsonb_path_exists(p_items, '$[*] ? (@.visibility == "project" && !(@.project_id.type() == "string"))') then
+    raise check_violation using message = 'The visibility "project" needs a project.', table = 'memories';
+  end if;
   for v_item in
     with items as materialized (
       select n, v_ids[n] as memory_id, nextval('acta.memories_seq_seq') as seq, project_id, visibility, kind, record_type,
