@@ -669,6 +669,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/memories/search": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Search the memories that you may see
+         * @description Ask in plain words. The best come first, and may include memories stored next to a match.
+         */
+        post: operations["search_memories"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/agents/{agent_id}": {
         parameters: {
             query?: never;
@@ -3244,6 +3264,82 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Memory"];
+                };
+            };
+            /** @description The request was refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    search_memories: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": {
+                    query: string;
+                    /**
+                     * Format: uuid
+                     * @description Only this project's memories.
+                     */
+                    project_id?: string;
+                    /** @default 10 */
+                    limit?: number;
+                    /** @description Only memories whose metadata contains this. */
+                    filter?: {
+                        [key: string]: unknown;
+                    };
+                    /** @enum {string} */
+                    kind?: "episodic" | "semantic" | "procedural";
+                    /** @enum {string} */
+                    record_type?: "finding" | "decision" | "context" | "artifact" | "policy";
+                    source?: string;
+                    /**
+                     * @description Search again, with words from the first hits added.
+                     * @default false
+                     */
+                    expand?: boolean;
+                };
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        items: {
+                            /** Format: uuid */
+                            memory_id: string;
+                            content: string;
+                            metadata: {
+                                [key: string]: unknown;
+                            };
+                            /** @description Higher is better. Compare scores only within one answer. */
+                            score: number;
+                            project_id: string | null;
+                            /** @description The long document that this is a piece of. */
+                            document_id: string | null;
+                            /** @description Its author. */
+                            agent_id: string;
+                            kind: string;
+                            record_type: string;
+                            source: string | null;
+                            created_at: string;
+                        }[];
+                    };
                 };
             };
             /** @description The request was refused. */
