@@ -31,10 +31,9 @@ export function auditorFor(writer: EventWriter, faults: FaultLog): Auditor {
         ['memory_ids', (output as { memory_ids?: string[] } | undefined)?.memory_ids],
         ['role', name === 'put_member' ? field(output, 'role', /^\w+$/) : undefined],
         ...inPath.map((key) => [key, field(input, key, /^[\w.@:+-]{1,128}$/)]),
-        ...['execution_id', 'schedule_id', 'message_id', 'memory_id', 'project_id', 'conversation_id'].map((key) => [
-          key,
-          field(output, key, z.regexes.guid),
-        ]),
+        ...['execution_id', 'schedule_id', 'task_id', 'message_id', 'memory_id', 'project_id', 'conversation_id'].map(
+          (key) => [key, field(output, key, z.regexes.guid)],
+        ),
       ])
       const subject = {
         execution_id: http.path.startsWith('/executions/') ? field(input, 'id', z.regexes.guid) : undefined,

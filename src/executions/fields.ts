@@ -18,5 +18,6 @@ export const queueingFields = {
   priority: z.int().min(-100).max(100).optional().describe('Higher goes first within the tenant. The default is 0.'),
   run_at: instant.optional().describe('Do not start before this time.'),
   idempotency_key: text.optional().describe('A repeat with the same key yields the first execution.'),
+  task_id: z.guid().optional().describe('An open task of yours. Cancelling it cancels this too.'),
   traceparent: z.string().optional().describe('W3C Trace Context.'),
 }

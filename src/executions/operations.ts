@@ -14,6 +14,7 @@ import { maskAnswer, maskInputRefusal } from './mask-answer.ts'
 import { stateMaskFor } from './mask-state.ts'
 import { prepare } from './prepare.ts'
 import { findExecution } from './read.ts'
+import { withinTask } from './task-link.ts'
 import { validate, validationSchema } from './validate.ts'
 
 const headers = { idempotency_key: 'idempotency-key', traceparent: 'traceparent' }
@@ -51,7 +52,10 @@ export function executionOperations(engine: Engine): Operation[] {
         statuses: executionAnswers,
         answer: answerExecution,
       },
-      run: (request, caller) => execute(engine, request, caller),
+      run: (request, caller) =>
+        request.task_id
+          ? withinTask(database, request, caller).then((call) => execute(engine, call, caller))
+          : execute(engine, request, caller),
     }),
     operation({
       name: 'execute_batch',
@@ -71,12 +75,13 @@ export function executionOperations(engine: Engine): Operation[] {
         method: 'POST',
         path: '/executions',
         body: '*',
-        query: ['wait', 'priority', 'run_at'],
+        query: ['wait', 'priority', 'run_at', 'task_id'],
         headers,
         statuses: { ...executionAnswers, 207: 'Some items were refused or failed.' },
         answer: answerBatch,
       },
-      run: (request, caller) => executeBatch(engine, request, caller),
+      run: async (request, caller) =>
+        executeBatch(engine, request.task_id ? await withinTask(database, request, caller) : request, caller),
     }),
     operation({
       name: 'cancel_execution',

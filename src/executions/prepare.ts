@@ -20,6 +20,7 @@ export interface NewExecution {
   trace_id: string | undefined
   priority: number | undefined
   run_at: string | undefined
+  task_id?: string
   reply_to?: string
   /** Makes it await approval, for this long. */
   approval_ms?: number
@@ -38,6 +39,9 @@ export interface CallOptions {
   traceparent?: string
   priority?: number
   run_at?: string
+  task_id?: string
+  /** Set by `withinTask`. */
+  task_trace_id?: string
 }
 
 /** As whom an execution runs. */
@@ -63,7 +67,8 @@ export function prepare(action: DeployedAction, body: unknown, actor: Actor, opt
     state_key,
     order_key: order_key ? renderKey(order_key, input, actor) : undefined,
     expected_version: options.expected_version,
-    trace_id: options.traceparent ? parseTraceparent(options.traceparent)?.traceId : undefined,
+    trace_id: (options.traceparent && parseTraceparent(options.traceparent)?.traceId) || options.task_trace_id,
+    task_id: options.task_id,
     priority: options.priority,
     run_at: options.run_at,
   }

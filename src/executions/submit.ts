@@ -5,6 +5,7 @@ import type { Database } from '../db/database.ts'
 import { Merger } from '../db/merger.ts'
 import type { Gate, Verdict } from './gate.ts'
 import type { NewExecution } from './prepare.ts'
+import { refuseFinishedTask } from './task-link.ts'
 
 export interface Submitted {
   execution_id: string
@@ -34,30 +35,43 @@ const largeCharacters = 64_000
 /** Accepts concurrent requests in one transaction. */
 export class Submitter {
   readonly #merger: Merger<Request, Submitted>
+  /** Apart, so that other calls never wait for a task's lock. */
+  readonly #taskMerger: Merger<Request, Submitted>
 
   constructor(database: Database) {
-    this.#merger = new Merger({
-      subject: 'Requests',
-      mergeLimit: { rows: 500, characters: 8_000_000 },
-      waitingLimit: { rows: 20_000, characters: 64_000_000 },
-      run(requests) {
-        const items = `[${requests.map(({ json }) => json).join()}]`
-        return database.asEngine(sql<Submitted>`select * from acta.submit(${items}, ${numberedGates(requests)})`)
-      },
-    })
+    this.#merger = mergerOf(500, (items, gates) =>
+      database.asEngine(sql<Submitted>`select * from acta.submit(${items}, ${gates})`),
+    )
+    this.#taskMerger = mergerOf(100, (items, gates) =>
+      database
+        .asEngine(sql<Submitted>`select * from acta.submit_for_tasks(${items}, ${gates}, null, true)`)
+        .catch(refuseFinishedTask),
+    )
   }
 
   /** Resolves once the execution is on disk. */
   submit(execution: NewExecution, gate: Gate | undefined): Promise<Submitted> {
     let json = stringifyJson(execution)
     if (json.length > largeCharacters) json = `${json.slice(0, -1)},"alone":true}`
-    const submitting = this.#merger.add({ json, gate })
+    const submitting = (execution.task_id ? this.#taskMerger : this.#merger).add({ json, gate })
     if (!acceptanceChannel.hasSubscribers) return submitting
     return submitting.then((submitted) => {
       if (submitted.verdict === 'accepted') announce(execution, submitted)
       return submitted
     })
   }
+}
+
+function mergerOf(
+  rows: number,
+  send: (items: string, gates: string) => Promise<Submitted[]>,
+): Merger<Request, Submitted> {
+  return new Merger({
+    subject: 'Requests',
+    mergeLimit: { rows, characters: 8_000_000 },
+    waitingLimit: { rows: 20_000, characters: 64_000_000 },
+    run: (requests) => send(`[${requests.map(({ json }) => json).join()}]`, numberedGates(requests)),
+  })
 }
 
 /** A batch is not merged with other requests, since it is accepted whole or not at all. */
@@ -68,9 +82,10 @@ export async function submitTogether(
   mayAccept: boolean,
 ): Promise<Submitted[]> {
   const items = stringifyJson(calls.map(({ row }) => row))
-  const answers = await database.asEngine(
-    sql<Submitted>`select * from acta.submit_together(${items}, ${numberedGates(calls)}, ${together}, ${mayAccept})`,
-  )
+  const submit = sql.id('acta', calls[0]?.row.task_id ? 'submit_for_tasks' : 'submit_together')
+  const answers = await database
+    .asEngine(sql<Submitted>`select * from ${submit}(${items}, ${numberedGates(calls)}, ${together}, ${mayAccept})`)
+    .catch(refuseFinishedTask)
   if (mayAccept && answers.every(({ verdict }) => verdict === 'accepted')) {
     for (const [index, { row }] of calls.entries()) announce(row, answers[index] as Submitted)
   }

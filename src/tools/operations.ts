@@ -15,7 +15,7 @@ const formats = {
 }
 
 export function toolOperations(toolbox: Toolbox): Operation[] {
-  const { wait, idempotency_key, traceparent } = queueingFields
+  const { wait, idempotency_key, traceparent, task_id } = queueingFields
   return [
     operation({
       name: 'list_tools',
@@ -40,6 +40,7 @@ export function toolOperations(toolbox: Toolbox): Operation[] {
         wait,
         idempotency_key,
         traceparent,
+        task_id,
       }),
       output: z.object({
         text: z.string(),

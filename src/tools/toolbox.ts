@@ -16,6 +16,8 @@ export const longestWait = 45
 export interface CallContext {
   idempotency_key?: string
   traceparent?: string
+  /** The task that an action's execution belongs to. */
+  task_id?: string
   /** Seconds to wait for an action's outcome. */
   wait?: number
 }
@@ -78,8 +80,8 @@ export class Toolbox {
     try {
       const builtIn = this.#builtIns.get(name)
       if (builtIn) return await callBuiltIn(builtIn, input, caller, context)
-      const { idempotency_key, traceparent, wait = longestWait } = context
-      const request = withoutUndefined({ name, input, wait, idempotency_key, traceparent })
+      const { idempotency_key, traceparent, task_id, wait = longestWait } = context
+      const request = withoutUndefined({ name, input, wait, idempotency_key, traceparent, task_id })
       return executionResult((await this.#execute(request, caller)) as Execution)
     } catch (error) {
       return this.refuse(name, error, caller, context)

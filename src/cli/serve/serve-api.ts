@@ -23,6 +23,7 @@ import { memoryApi } from './parts/memory.ts'
 import { outboxApi } from './parts/outbox.ts'
 import { projectsApi } from './parts/projects.ts'
 import { storageApi } from './parts/storage.ts'
+import { tasksApi } from './parts/tasks.ts'
 import { telemetryApi } from './parts/telemetry.ts'
 import { listen, runService, type Service } from './service.ts'
 
@@ -52,7 +53,7 @@ export async function assembleApi(service: Service): Promise<Api> {
   const reads = new SharedPool(readPool, config.ACTA_POOL_SIZE)
   const engine = { database, reads, catalog, waiters, submitter: new Submitter(database) }
   const parts = await Promise.all(
-    [outboxApi, eventsApi, exportsApi, storageApi, memoryApi, projectsApi, telemetryApi].map((part) =>
+    [outboxApi, eventsApi, exportsApi, storageApi, tasksApi, memoryApi, projectsApi, telemetryApi].map((part) =>
       part(service, engine),
     ),
   )

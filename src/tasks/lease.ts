@@ -1,0 +1,58 @@
+import { sql } from 'kysely'
+import { ActaError } from '../base/errors.ts'
+import type { FaultLog } from '../base/log.ts'
+import { Loop } from '../base/loop.ts'
+import type { Database } from '../db/database.ts'
+import type { Caller } from '../identity/caller.ts'
+import { findTask } from './read.ts'
+import { type Task, taskColumns } from './task.ts'
+
+const longestRestMs = 5000
+const shortestRestMs = 100
+
+export async function claimTask(database: Database, caller: Caller, seconds: number): Promise<Task | undefined> {
+  const [task] = await database.asEngine(
+    sql<Task>`select ${taskColumns} from acta.claim_tasks(${caller.tenant_id}, ${caller.agent_id}, 1, ${seconds * 1000})`,
+  )
+  return task
+}
+
+export async function findOwnTask(database: Database, caller: Caller, id: string): Promise<Task> {
+  const task = await findTask(database, caller, id)
+  if (task.assignee_id !== caller.agent_id) throw new ActaError('forbidden', "Only a task's assignee can do this.")
+  return task
+}
+
+export async function renewTask(
+  database: Database,
+  caller: Caller,
+  { id, attempt, lease_seconds }: { id: string; attempt?: number; lease_seconds: number },
+): Promise<Task> {
+  await findOwnTask(database, caller, id)
+  const [renewed] = await database.asEngine(sql<Task>`
+    with renewed as (
+      update acta.tasks set due_at = clock_timestamp() + ${lease_seconds} * interval '1 s'
+      where tenant_id = ${caller.tenant_id} and task_id = ${id} and leased and acta.holds_task(attempts, ${attempt ?? null})
+      returning *)
+    select ${taskColumns} from renewed, acta.require_flush()`)
+  if (!renewed) throw leaseLost(await findTask(database, caller, id))
+  return renewed
+}
+
+export function leaseLost({ finished_at, status }: Task): ActaError {
+  if (finished_at) return new ActaError('task_finished', `The task has finished: its status is ${status}.`)
+  return new ActaError('lease_lost', "The lease has ended, or `attempt` is not that of the task's latest claim.")
+}
+
+/** Any number of processes can run one. */
+export function leaseExpirer(database: Database, faults: FaultLog): Loop {
+  return new Loop(async () => {
+    try {
+      const [next] = await database.asEngine(sql<{ ms: number | null }>`select acta.expire_tasks() as ms`)
+      return Math.min(Math.max(next?.ms ?? longestRestMs, shortestRestMs), longestRestMs)
+    } catch (error) {
+      faults.report('Could not return tasks whose leases have expired', error)
+      return longestRestMs
+    }
+  })
+}
