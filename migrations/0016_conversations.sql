@@ -62,3 +62,23 @@ create policy own on acta.conversation_reads to :"tenant_role"
 
 grant select, insert, update (message_count, expires_at) on acta.conversations to :"tenant_role";
 grant select, insert on acta.conversation_messages, acta.conversation_reads to :"tenant_role";
+
+-- A snapshot's key is its agent, its source and its record's id, with slashes between. The first two can hold none.
+alter policy may_select on acta.agent_states
+  using (tenant_id = current_setting('acta.tenant_id', true) and case kind
+    when 'action' then true
+    when 'conversation' then exists (select from acta.conversations own where own.state_key = agent_states.state_key)
+    else split_part(state_key, '/', 1) = current_setting('acta.agent_id', true)
+      or nullif(current_setting('acta.scopes', true), '')::text[] && '{read,admin}' end);
+create policy may_insert on acta.agent_states for insert to :"tenant_role"
+  with check (tenant_id = current_setting('acta.tenant_id', true)
+    and kind = 'snapshot' and split_part(state_key, '/', 1) = current_setting('acta.agent_id', true));
+create policy may_update on acta.agent_states for update to :"tenant_role"
+  using (tenant_id = current_setting('acta.tenant_id', true) and case kind
+    when 'conversation' then exists (select from acta.conversations own where own.state_key = agent_states.state_key)
+    when 'snapshot' then split_part(state_key, '/', 1) = current_setting('acta.agent_id', true) end);
+create policy may_delete on acta.agent_states for delete to :"tenant_role"
+  using (tenant_id = current_setting('acta.tenant_id', true)
+    and kind = 'conversation' and exists (select from acta.conversations own where own.state_key = agent_states.state_key));
+
+grant insert, update (version, state_data, state_hash, updated_at), delete on acta.agent_states to :"tenant_role";

@@ -34,7 +34,7 @@ export function actaContender(name: string, workers: number, only?: WorkloadName
     takesPartIn: (workload) => only === undefined || workload === only,
     backlogShare: 1,
     stateSchema: 'acta',
-    stateColumns: { tenant_id: TENANT },
+    stateColumns: { kind: 'action', tenant_id: TENANT },
     successesSql: () => `select count(*) from acta.action_executions where status = 'success'`,
     startWorkers,
 

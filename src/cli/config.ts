@@ -36,6 +36,8 @@ const settings = z.object({
     .transform((names) => names.toLowerCase().split(/ *, */))
     .default([]),
   ...embeddingSettings,
+  /** How many conversations each agent may start in any hour. */
+  ACTA_CONVERSATIONS_PER_HOUR: wholeNumber(1, 1_000_000).default(1000),
   ...storageSettings,
   ...telemetrySettings,
 })

@@ -6,8 +6,9 @@ import { problem } from '../base/problem.ts'
 import { ConnectionFault, isUnavailable } from '../db/faults.ts'
 import type { Download, HttpAnswer } from '../identity/operation.ts'
 
-export function send(reply: FastifyReply, { status, body, location }: HttpAnswer): void {
+export function send(reply: FastifyReply, { status, body, location, etag }: HttpAnswer): void {
   if (location) reply.header('location', location)
+  if (etag) reply.header('etag', etag)
   if (status === 401) reply.header('www-authenticate', 'Bearer')
   // A connection that stayed open would hold up the shutdown.
   if (!reply.server.server.listening) reply.header('connection', 'close')

@@ -6,6 +6,7 @@ export interface HttpAnswer {
   status: number
   body: unknown
   location?: string
+  etag?: string
 }
 
 /** An output that is streamed. The stream is destroyed if the client leaves. */

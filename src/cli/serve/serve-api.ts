@@ -16,6 +16,7 @@ import { scheduleOperations } from '../../schedules/operations.ts'
 import { readConfig } from '../config.ts'
 import { limitHeapGrowth } from './limit-heap.ts'
 import { type Part, startParts, stopParts } from './part.ts'
+import { conversationsApi } from './parts/conversations.ts'
 import { eventsApi } from './parts/events.ts'
 import { exportsApi } from './parts/exports.ts'
 import { mcpApi } from './parts/mcp.ts'
@@ -53,9 +54,17 @@ export async function assembleApi(service: Service): Promise<Api> {
   const reads = new SharedPool(readPool, config.ACTA_POOL_SIZE)
   const engine = { database, reads, catalog, waiters, submitter: new Submitter(database) }
   const parts = await Promise.all(
-    [outboxApi, eventsApi, exportsApi, storageApi, tasksApi, memoryApi, projectsApi, telemetryApi].map((part) =>
-      part(service, engine),
-    ),
+    [
+      outboxApi,
+      eventsApi,
+      exportsApi,
+      storageApi,
+      tasksApi,
+      memoryApi,
+      projectsApi,
+      conversationsApi,
+      telemetryApi,
+    ].map((part) => part(service, engine)),
   )
   const operations = [
     ...actionOperations(catalog),

@@ -1,4 +1,5 @@
 import type { FastifyInstance } from 'fastify'
+import { conversationSweeper } from '../../conversations/sweeper.ts'
 import { feedKeeper } from '../../events/feed.ts'
 import { Scheduler } from '../../schedules/scheduler.ts'
 import { connectionsBesideSlots, Worker } from '../../worker/worker.ts'
@@ -28,6 +29,7 @@ export async function runWorker(service: Service, onReady?: () => void): Promise
   const parts: Part[] = [
     new Scheduler(database, listener, faults),
     feedKeeper(database, faults),
+    conversationSweeper(database, faults),
     ...(await Promise.all([outboxWorker, eventsWorker, storageWorker].map((part) => part(service)))),
   ]
   const telemetry = await telemetryWorker(service)
