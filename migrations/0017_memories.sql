@@ -33,6 +33,7 @@ create table acta.memories (
 create unique index memories_once on acta.memories (tenant_id, fingerprint) where deleted_at is null and fingerprint is not null;
 create index memories_pieces on acta.memories (tenant_id, document_id, seq) where document_id is not null;
 create index memories_listed on acta.memories (tenant_id, audience, memory_id) where document_id is null;
+create index memories_policies on acta.memories (tenant_id, project_id) where record_type = 'policy' and document_id is null;
 create index memories_project on acta.memories (tenant_id, project_id, memory_id) where project_id is not null and document_id is null;
 
 -- Each version that an edit replaced.
