@@ -13,14 +13,19 @@ let sandbox: { work?: () => unknown } | undefined
 let metaCheck: ValidateFunction | undefined
 
 /** Only a script's timeout can interrupt a regular expression, or references that multiply. */
-function withinTime<Result>(path: string, work: () => Result): Result {
+function withinTime<Result>(path: string, work: () => Result, mayRetry = true): Result {
+  const before = process.cpuUsage()
   sandbox ??= createContext({})
   sandbox.work = work
   try {
     return runWork.runInContext(sandbox, { timeout: mostCheckMs })
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException
-    const isCostly = code === 'ERR_SCRIPT_EXECUTION_TIMEOUT' || error instanceof RangeError
+    const timedOut = code === 'ERR_SCRIPT_EXECUTION_TIMEOUT'
+    // The timeout goes by the clock, so on a busy machine it can strike work that has hardly run.
+    if (timedOut && mayRetry && process.cpuUsage(before).user / 1000 < mostCheckMs / 2)
+      return withinTime(path, work, false)
+    const isCostly = timedOut || error instanceof RangeError
     throw invalidInput([{ path, message: isCostly ? 'Checking it costs too much.' : message }])
   } finally {
     sandbox.work = undefined

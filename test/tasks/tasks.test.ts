@@ -202,3 +202,28 @@ test.each([
   const [, late] = await race('tasks', 'update', cancel(1), () => add(leaves[1]))
   expect(late.code).toBe('task_finished')
 })
+
+test('a task takes 500 subtasks and no more', async () => {
+  const parent_id = await create()
+  await bank.query(
+    `select acta.create_task(to_jsonb(parent) || jsonb_build_object('parent_id', task_id), '{}')
+    from acta.tasks parent, generate_series(1, 499) where task_id = $1`,
+    [parent_id],
+  )
+  const answers = await times(3, () => boss.post('/tasks', { goal: 'g', parent_id }))
+  expect(answers.map(({ status }) => status).sort()).toEqual([201, 422, 422])
+})
+
+test("a running execution is stopped with its task, and a completed task's own goes on", async () => {
+  const [completed, cancelled] = [await create(), await create()]
+  const account_id = await bank.account()
+  const kept = await boss.submit('deposit', { account_id, amount: 5 }, {}, `?task_id=${completed}`)
+  await boss.post(`/tasks/${completed}/complete`)
+  const worker = await bank.startWorker()
+  expect((await boss.outcome(kept)).status).toBe('success')
+  const running = await boss.submit('two-at-a-time', { seconds: 25 }, {}, `?task_id=${cancelled}`)
+  await eventually(bank.sleepers).toBe(1)
+  await boss.post(`/tasks/${cancelled}/cancel`)
+  expect((await boss.get(`/executions/${running}`)).body.status).toBe('cancelled')
+  await worker.stop('SIGKILL')
+})
