@@ -67,9 +67,10 @@ create table acta.memory_reads (
 create table acta.forgetting_rules (
   project_id uuid not null,
   next_pass_at timestamptz not null default now(),
-  unread_days integer not null check (unread_days > 0),
+  unread_days integer check (unread_days > 0), -- null while it is off
   below_importance real not null,
   tenant_id text collate "C" not null,
+  set_by text collate "C" not null,
   primary key (tenant_id, project_id),
   foreign key (tenant_id, project_id) references acta.projects on delete cascade
 );
@@ -98,11 +99,6 @@ create policy may_update on acta.memories for update to :"tenant_role" using (
     or project_id = any (array(select project_id from acta.my_projects where role = 'owner'))
     or 'admin' = any (nullif(current_setting('acta.scopes', true), '')::text[])));
 
--- An edit replaces a document's pieces. Only acta.purge_memory erases anything else.
-create policy may_delete on acta.memories for delete to :"tenant_role" using (
-  tenant_id = current_setting('acta.tenant_id', true) and agent_id = current_setting('acta.agent_id', true) and document_id is not null
-  and (project_id is null or project_id = any (array(select project_id from acta.my_projects where role <> 'readonly'))));
-
 alter table acta.memory_versions enable row level security;
 alter table acta.memory_reads enable row level security;
 alter table acta.forgetting_rules enable row level security;
@@ -116,8 +112,17 @@ create policy may_select on acta.forgetting_rules for select to :"tenant_role" u
   tenant_id = current_setting('acta.tenant_id', true) and (project_id in (select project_id from acta.my_projects)
     or nullif(current_setting('acta.scopes', true), '')::text[] && '{read,admin}'));
 
-grant insert, delete, update (
-  project_id, visibility, kind, record_type, importance, source, metadata, content, pieces, fingerprint, archived_at, deleted_at
+grant insert, update (
+  project_id, visibility, kind, record_type, importance, source, metadata, content, pieces, archived_at, deleted_at
 ) on acta.memories to :"tenant_role";
 grant usage on sequence acta.memories_seq_seq to :"tenant_role";
 grant select on acta.memory_versions, acta.forgetting_rules to :"tenant_role";
+
+create policy may_insert on acta.forgetting_rules for insert to :"tenant_role"
+  with check (tenant_id = current_setting('acta.tenant_id', true) and (project_id in (select project_id from acta.my_projects where role = 'owner')
+    or 'admin' = any (nullif(current_setting('acta.scopes', true), '')::text[])));
+create policy may_update on acta.forgetting_rules for update to :"tenant_role"
+  using (tenant_id = current_setting('acta.tenant_id', true) and (project_id in (select project_id from acta.my_projects where role = 'owner')
+    or 'admin' = any (nullif(current_setting('acta.scopes', true), '')::text[])));
+
+grant insert, update on acta.forgetting_rules to :"tenant_role";

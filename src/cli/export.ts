@@ -6,7 +6,7 @@ import { UserError } from '../base/user-error.ts'
 import type { Database } from '../db/database.ts'
 import { requireTenant } from '../identity/tenants.ts'
 import { countRecords, type ExportRequest, exportFormats, exportTenant } from '../record/export/export.ts'
-import { type RecordKind, recordKinds } from '../record/export/record.ts'
+import { exportKinds } from '../record/export/record.ts'
 import { writeWholeFile } from '../record/export/write-file.ts'
 import { withDatabase } from './connect.ts'
 import { withProgress } from './progress.ts'
@@ -16,7 +16,8 @@ interface Options {
   tenant: string
   format: ExportRequest['format']
   output: string
-  kind?: RecordKind
+  kind?: ExportRequest['kind']
+  agent?: string
   action?: string
   since?: string
   until?: string
@@ -52,10 +53,10 @@ async function runExport(database: Database, options: Options): Promise<void> {
   const run = (onRecords: ExportRequest['onRecords']): Promise<void> =>
     write(
       output,
-      exportTenant((read) => read(database), { ...filters, tenantId, format, onRecords }),
+      exportTenant((read) => read(database), { ...filters, tenantId, agentId: options.agent, format, onRecords }),
     )
-  // A bar would be drawn over the records.
-  if (output === '-' && process.stdout.isTTY) await run(() => {})
+  // A bar would be drawn over the records, and memories are not counted first.
+  if (kind === 'memory' || (output === '-' && process.stdout.isTTY)) await run(() => {})
   else await withProgress('records', () => countRecords(database, tenantId, filters), run)
 }
 
@@ -65,13 +66,17 @@ export function exportCommand(): Command {
     .requiredOption('--tenant <name>', 'whose records')
     .addOption(new Option('--format <format>', 'chat is for fine-tuning').choices(exportFormats).default('jsonl'))
     .option('-o, --output <file>', 'a file, or - for standard output', '-')
-    .addOption(new Option('--kind <kind>', 'only this kind of record').choices(recordKinds))
+    .addOption(new Option('--kind <kind>', 'only this kind of record').choices(exportKinds))
+    .option('--agent <id>', 'with --kind memory, what this agent sees, and not only what all agents see')
     .option('--action <name>', "only this action's records")
     .option('--since <time>', 'created at or after this date or time', parseTime)
     .option('--until <time>', 'created before this date or time', parseTime)
     .action((options: Options, command: Command) => {
       if (command.getOptionValueSource('format') === 'default' && /\.parquet$/i.test(options.output)) {
         options.format = 'parquet'
+      }
+      if (options.kind === 'memory' ? options.format !== 'jsonl' || options.action : options.agent) {
+        throw new UserError('--kind memory writes jsonl and takes no --action, and only it takes --agent.')
       }
       if (options.since && options.until && Date.parse(options.since) > Date.parse(options.until)) {
         throw new UserError('--since is later than --until, so no record could match.')

@@ -2,6 +2,7 @@ import type { Branch, IfStep, QueryStep, Step } from '../language/program.ts'
 import { type Block, type Code, code, print, raise, when, withStatement } from './code.ts'
 import { at, type CheckedStatement, type Compiler } from './compiler.ts'
 import { compileEnqueue } from './enqueue.ts'
+import { compileRemember } from './remember.ts'
 import { local, QueryResult, rowCount } from './results.ts'
 import { capRows, checkReach, tallyCtes } from './row-limits.ts'
 import { compileSend } from './send.ts'
@@ -16,9 +17,13 @@ export async function compileSteps(steps: Step[], compiler: Compiler, rules: Ste
   const block: Block = []
   for (const step of steps) {
     if (step.kind === 'if') block.push(...(await compileIf(step, compiler, rules)))
-    else if (step.kind === 'enqueue' || step.kind === 'send') {
+    else if (step.kind === 'enqueue' || step.kind === 'send' || step.kind === 'remember') {
       const compile = (): Promise<Block> =>
-        step.kind === 'send' ? compileSend(step, compiler) : compileEnqueue(step, compiler)
+        step.kind === 'send'
+          ? compileSend(step, compiler)
+          : step.kind === 'remember'
+            ? compileRemember(step, compiler)
+            : compileEnqueue(step, compiler)
       block.push(...(await at(step.place, compile)), ...noteRows(rules, ['1']))
     } else block.push(...(await at(step.place, () => compileQuery(step, compiler, rules))))
   }

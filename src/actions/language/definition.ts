@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { memoryKinds, recordTypes, visibilities } from '../../base/memory-terms.ts'
 import { UserError } from '../../base/user-error.ts'
 import { actionKinds } from '../action-version.ts'
 import type { QueryStep } from './program.ts'
@@ -119,6 +120,19 @@ const sendSchema = parts({ onReply: handler, onFailure: handler, context: z.unkn
 
 export const parseSendOptions = (place: string, value: unknown): z.output<typeof sendSchema> =>
   parse(sendSchema, value ?? {}, [place])
+
+const rememberSchema = parts({
+  projectId: z.unknown().optional(),
+  visibility: z.enum(visibilities).optional(),
+  kind: z.enum(memoryKinds).optional(),
+  recordType: z.enum(recordTypes).optional(),
+  importance: z.unknown().optional(),
+  source: z.unknown().optional(),
+  metadata: z.unknown().optional(),
+})
+
+export const parseRememberOptions = (place: string, value: unknown): z.output<typeof rememberSchema> =>
+  parse(rememberSchema, value ?? {}, [place])
 
 function parse<Schema extends z.ZodType>(schema: Schema, value: unknown, place: string[]): z.output<Schema> {
   const result = schema.safeParse(value)

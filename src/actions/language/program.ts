@@ -44,7 +44,16 @@ export interface SendStep {
   variable: string
 }
 
-export type Step = QueryStep | IfStep | EnqueueStep | SendStep
+export interface RememberStep {
+  kind: 'remember'
+  place: string
+  content: unknown
+  options: Record<string, unknown>
+  /** The variable that receives the memory's id. */
+  variable: string
+}
+
+export type Step = QueryStep | IfStep | EnqueueStep | SendStep | RememberStep
 
 export interface NamedCondition {
   name: string

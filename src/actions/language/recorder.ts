@@ -1,9 +1,9 @@
 import { sql } from 'kysely'
 import { checkDestinationName } from '../../base/destination-name.ts'
 import { UserError } from '../../base/user-error.ts'
-import { parseEnqueueOptions, parseSendOptions, parseStepOptions } from './definition.ts'
+import { parseEnqueueOptions, parseRememberOptions, parseSendOptions, parseStepOptions } from './definition.ts'
 import { placeholder } from './placeholder.ts'
-import type { Branch, EnqueueStep, IfStep, QueryStep, SendStep, Step } from './program.ts'
+import type { Branch, EnqueueStep, IfStep, QueryStep, RememberStep, SendStep, Step } from './program.ts'
 import { isSql, mapSql } from './values.ts'
 
 /** Collects the steps that one callback takes. */
@@ -31,6 +31,7 @@ export class Recorder {
     enqueue: (action: unknown, input: unknown = {}, options?: unknown): object => this.#enqueue(action, input, options),
     send: (destination: unknown, payload: unknown = {}, options?: unknown): object =>
       this.#send(destination, payload, options),
+    remember: (content: unknown, options?: unknown): object => this.#remember(content, options),
   }
 
   /** With `settle`, SQL in the result is computed there and then, so that every later use sees one value. */
@@ -106,7 +107,13 @@ export class Recorder {
     })
   }
 
-  #addWithId(step: EnqueueStep | SendStep): object {
+  #remember(content: unknown, given: unknown): object {
+    const place = this.#nextPlace()
+    const options = parseRememberOptions(place, given)
+    return this.#addWithId({ kind: 'remember', place, content, options, variable: `acta_remembered${this.#count}` })
+  }
+
+  #addWithId(step: EnqueueStep | SendStep | RememberStep): object {
     this.#push(step)
     return placeholder(`(${step.place})`, { kind: 'argument', name: step.variable, type: 'uuid', initial: 'null' })
   }

@@ -1,4 +1,5 @@
 import type { AliasableExpression, Compilable, Expression, Kysely, RawBuilder } from 'kysely'
+import type { memoryKinds, recordTypes, visibilities } from '../../base/memory-terms.ts'
 
 type Scalar = string | number | bigint | boolean | Date
 
@@ -76,12 +77,26 @@ export interface SendOptions {
   context?: Record<string, unknown>
 }
 
+export interface RememberOptions {
+  /** The caller must be its owner or a member who may write. */
+  projectId?: string | Expression<unknown>
+  visibility?: (typeof visibilities)[number]
+  kind?: (typeof memoryKinds)[number]
+  recordType?: (typeof recordTypes)[number]
+  /** From 0 to 1. */
+  importance?: number | Expression<unknown>
+  source?: string | Expression<unknown>
+  metadata?: object
+}
+
 export interface Steps extends Queries {
   run(statement: Statement, options?: Reach): void
   /** Queues a follow-up, which exists only if this execution commits. Gives its execution's id. */
   enqueue(action: string, input?: object, options?: EnqueueOptions): Placeholder<string>
   /** Sends JSON to a destination, at least once, and only if this execution commits. Gives the message's id. */
   send(destination: string, payload?: unknown, options?: SendOptions): Placeholder<string>
+  /** Stores a memory as the caller, only if this execution commits. Gives the memory's id. */
+  remember(content: string | Expression<unknown>, options?: RememberOptions): Placeholder<string>
   /** Gives the result of the branch that was taken. */
   if<Then, Otherwise = null>(
     condition: Condition,

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { memoryKinds, recordTypes, visibilities } from '../../base/memory-terms.ts'
 import { definitionSchema, parts } from '../language/definition.ts'
 import { dataSchema } from './data-schema.ts'
 
@@ -34,6 +35,14 @@ const stepParts = {
   onReply: z.string().describe('The action to run once the message is delivered.'),
   onFailure: z.string().describe('The action to run if the message becomes a dead letter.'),
   context: value,
+  remember: value,
+  projectId: value,
+  visibility: z.enum(visibilities),
+  kind: z.enum(memoryKinds),
+  recordType: z.enum(recordTypes),
+  importance: value,
+  source: value,
+  metadata: value,
 }
 
 export interface StepDocument extends Partial<z.infer<z.ZodObject<typeof stepParts>>> {

@@ -14,6 +14,7 @@ const companions = {
   if: ['name', 'then', 'else'],
   enqueue: ['name', 'input', 'runAt', 'delayMs', 'priority', 'idempotencyKey'],
   send: ['name', 'payload', 'onReply', 'onFailure', 'context'],
+  remember: ['name', 'projectId', 'visibility', 'kind', 'recordType', 'importance', 'source', 'metadata'],
 }
 type Kind = keyof typeof companions
 
@@ -61,6 +62,7 @@ export class StepTaker {
   #call(kind: Kind, step: StepDocument, path: Path): unknown {
     const { name: _name, [kind]: given, ...rest } = step
     const take = this.#step[kind] as (...given: unknown[]) => unknown
+    if (kind === 'remember') return take(toValue(given, this.#roots, [...path, kind]), toValue(rest, this.#roots, path))
     if (kind === 'enqueue' || kind === 'send') {
       const { [kind === 'send' ? 'payload' : 'input']: value, ...options } = toValue(rest, this.#roots, path) as Roots
       return take(given, value, options)

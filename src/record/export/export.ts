@@ -3,6 +3,7 @@ import type { Database } from '../../db/database.ts'
 import { readConversations, toChat } from './chat/chat.ts'
 import { type ExportFilters, matching } from './filters.ts'
 import type { Reader } from './pages.ts'
+import { readMemories } from './read-memories.ts'
 import { readRecords, untilNow } from './read-records.ts'
 import { toJsonl } from './record.ts'
 
@@ -10,18 +11,25 @@ export const exportFormats = ['jsonl', 'parquet', 'chat'] as const
 
 export interface ExportRequest extends ExportFilters {
   tenantId: string
+  /** Whose view of the memories. With none, it holds those that every agent sees. */
+  agentId?: string
   format: (typeof exportFormats)[number]
   /** Told how many more records were written. */
   onRecords(count: number): void
 }
 
 export async function* exportTenant(read: Reader, request: ExportRequest): AsyncGenerator<string | Uint8Array> {
-  const { tenantId, format, onRecords, ...filters } = request
+  const { tenantId, agentId = '', format, onRecords, ...filters } = request
   async function* counted<Item>(pages: AsyncIterable<Item[]>, size = (_: Item): number => 1): AsyncGenerator<Item[]> {
     for await (const page of pages) {
       yield page
       onRecords(page.reduce((sum, item) => sum + size(item), 0))
     }
+  }
+  if (filters.kind === 'memory') {
+    const reader = { tenant_id: tenantId, agent_id: agentId, scopes: [] }
+    for await (const page of counted(readMemories(read, reader, await untilNow(read, filters)))) yield toJsonl(page)
+    return
   }
   if (format === 'chat') {
     return yield* toChat(counted(readConversations(read, tenantId, filters), ({ turns }) => turns.length))

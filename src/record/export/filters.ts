@@ -1,10 +1,10 @@
 import { type RawBuilder, type SqlBool, sql } from 'kysely'
 import { z } from 'zod'
 import { instant, text } from '../../base/fields.ts'
-import { recordKinds } from './record.ts'
+import { exportKinds } from './record.ts'
 
 export const exportFilters = z.object({
-  kind: z.enum(recordKinds).optional().describe('The default is both.'),
+  kind: z.enum(exportKinds).optional().describe('The default is executions and events.'),
   action: text.optional(),
   created_after: instant.optional().describe('At or after this time.'),
   created_before: instant.optional(),
@@ -13,7 +13,7 @@ export const exportFilters = z.object({
 export type ExportFilters = z.output<typeof exportFilters>
 
 /** An id is a UUIDv7 of its row's time, so the time range is also a range of the key. */
-export function matching(filters: ExportFilters, id: 'execution_id' | 'event_id'): RawBuilder<SqlBool> {
+export function matching(filters: ExportFilters, id: 'execution_id' | 'event_id' | 'memory_id'): RawBuilder<SqlBool> {
   const { action, created_after: from, created_before: to } = filters
   const bound = (time: string, fill: string): RawBuilder<string> =>
     sql`(select rpad(acta.id_prefix(${time}), 32, ${fill})::uuid)`

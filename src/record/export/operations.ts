@@ -4,19 +4,27 @@ import type { SharedPool } from '../../db/shared-pool.ts'
 import { downloadSchema, type Operation, operation } from '../../identity/operation.ts'
 import { exportTenant } from './export.ts'
 import { type ExportFilters, exportFilters } from './filters.ts'
+import { checkMemoryFilters } from './read-memories.ts'
 import { toJsonl, toRecord } from './record.ts'
 
 /** The last line says that the export is whole, also through a proxy that hides a broken connection. */
 async function* withEnd(
   reads: SharedPool,
   tenantId: string,
+  agentId: string,
   filters: ExportFilters,
 ): AsyncGenerator<string | Uint8Array> {
   let records = 0
   const onRecords = (count: number): void => {
     records += count
   }
-  yield* exportTenant((read) => reads.use(tenantId, read), { ...filters, tenantId, format: 'jsonl', onRecords })
+  yield* exportTenant((read) => reads.use(tenantId, read), {
+    ...filters,
+    tenantId,
+    agentId,
+    format: 'jsonl',
+    onRecords,
+  })
   yield toJsonl([toRecord('end', tenantId, { records })])
 }
 
@@ -38,7 +46,8 @@ export function exportOperations(reads: SharedPool, faults: FaultLog, stopping: 
       output: downloadSchema,
       http: { method: 'GET', path: '/export', download: 'application/x-ndjson' },
       async run(filters, caller) {
-        const stream = Readable.from(withEnd(reads, caller.tenant_id, filters), { objectMode: false })
+        checkMemoryFilters(filters)
+        const stream = Readable.from(withEnd(reads, caller.tenant_id, caller.agent_id, filters), { objectMode: false })
         open.add(stream)
         stream.on('close', () => open.delete(stream)).on('error', (error) => faults.report('An export failed', error))
         return { stream }

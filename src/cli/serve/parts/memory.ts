@@ -1,4 +1,7 @@
 import type { Engine } from '../../../executions/execute.ts'
+import { changeOperations } from '../../../memory/changes.ts'
+import { forgetter, forgettingOperations } from '../../../memory/forgetting.ts'
+import { listOperations } from '../../../memory/lists.ts'
 import { memoryOperations } from '../../../memory/operations.ts'
 import { MemoryReads } from '../../../memory/reads.ts'
 import { searchOperations } from '../../../memory/search/operations.ts'
@@ -8,5 +11,18 @@ import type { Service } from '../service.ts'
 export async function memoryApi({ database, faults }: Service, engine: Engine): Promise<Part> {
   const reads = new MemoryReads(database, faults)
   const search = searchOperations({ pool: engine.reads, reads })
-  return { operations: [...memoryOperations(database, reads), ...search], stop: () => reads.flush() }
+  return {
+    operations: [
+      ...memoryOperations(database, reads),
+      ...listOperations(database),
+      ...changeOperations(database, reads),
+      ...forgettingOperations(database),
+      ...search,
+    ],
+    stop: () => reads.flush(),
+  }
+}
+
+export async function memoryWorker({ database, faults }: Service): Promise<Part> {
+  return forgetter(database, faults)
 }
