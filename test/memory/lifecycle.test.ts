@@ -8,7 +8,7 @@ beforeAll(async () => {
   bank = await openBank({ project: fileURLToPath(new URL('../fixtures/memory', import.meta.url)) })
   for (const agent of ['owner', 'author', 'member', 'readonly', 'outsider'])
     as[agent] = await bank.clientFor({ agent, scopes: ['execute', 'read'] })
-  as.admin = bank
+  as.admin = await bank.clientFor({ agent: 'admin', scopes: ['admin'] })
   as.stranger = await bank.clientFor({ tenant: 'other', agent: 'author', scopes: ['admin'] })
   project_id = (await as.owner.post('/projects', { name: 'P' })).body.project_id
   for (const [agent, role] of [
