@@ -776,7 +776,8 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        get?: never;
+        /** List memories, newest first */
+        get: operations["list_memories"];
         put?: never;
         /**
          * Store a memory
@@ -818,7 +819,87 @@ export interface paths {
          * @description A piece's document_id gives the whole document.
          */
         get: operations["get_memory"];
+        /**
+         * Edit a memory
+         * @description Fields that are left out stay as they are. The version before is kept.
+         */
+        put: operations["edit_memory"];
+        post?: never;
+        /**
+         * Delete one memory
+         * @description Searches no longer find it. It can be restored.
+         */
+        delete: operations["forget_memory"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/memories/{id}/history": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a memory's earlier versions, newest first */
+        get: operations["list_memory_versions"];
         put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/memories/{id}/restore": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Bring back a deleted or archived memory */
+        post: operations["restore_memory"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/memories/{id}/purge": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Erase a memory for good, with its history, pieces and vectors
+         * @description A piece's id erases its whole document.
+         */
+        post: operations["purge_memory"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/projects/{id}/forgetting": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a project's rule for archiving unread memories */
+        get: operations["get_forgetting"];
+        /** Set a project's rule for archiving unread memories */
+        put: operations["set_forgetting"];
         post?: never;
         delete?: never;
         options?: never;
@@ -3298,8 +3379,8 @@ export interface operations {
     export_records: {
         parameters: {
             query?: {
-                /** @description The default is both. */
-                kind?: "execution" | "event";
+                /** @description The default is executions and events. */
+                kind?: "execution" | "event" | "memory";
                 action?: string;
                 /** @description At or after this time. */
                 created_after?: string & (unknown & unknown);
@@ -3923,6 +4004,50 @@ export interface operations {
             };
         };
     };
+    list_memories: {
+        parameters: {
+            query?: {
+                project_id?: string;
+                /** @description Lists this document's pieces, in order. */
+                document_id?: string;
+                agent_id?: string;
+                visibility?: "private" | "project" | "team";
+                kind?: "episodic" | "semantic" | "procedural";
+                record_type?: "finding" | "decision" | "context" | "artifact" | "policy";
+                source?: string;
+                status?: "active" | "archived" | "deleted";
+                limit?: number;
+                cursor?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        items: components["schemas"]["Memory"][];
+                        next_cursor: string | null;
+                    };
+                };
+            };
+            /** @description The request was refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     store_memory: {
         parameters: {
             query?: never;
@@ -4076,6 +4201,303 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Memory"];
+                };
+            };
+            /** @description The request was refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    edit_memory: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": {
+                    /** @description One fact in plain words, or a Markdown document, which is split into pieces if it is long. */
+                    content?: string;
+                    project_id?: string | null;
+                    /**
+                     * @description Who reads it: you, the project, or the whole tenant. By default "project" with a project, else "private".
+                     * @enum {string}
+                     */
+                    visibility?: "private" | "project" | "team";
+                    /**
+                     * @description "semantic" by default.
+                     * @enum {string}
+                     */
+                    kind?: "episodic" | "semantic" | "procedural";
+                    /**
+                     * @description "finding" by default.
+                     * @enum {string}
+                     */
+                    record_type?: "finding" | "decision" | "context" | "artifact" | "policy";
+                    /** @description 0.5 by default. */
+                    importance?: number;
+                    /** @description Where it came from, such as a conversation or a file. */
+                    source?: string | null;
+                    /** @description Up to 16 KiB of JSON. */
+                    metadata?: {
+                        [key: string]: unknown;
+                    };
+                };
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Memory"];
+                };
+            };
+            /** @description The request was refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    forget_memory: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        /** Format: uuid */
+                        memory_id: string;
+                        deleted_at: string | null;
+                    };
+                };
+            };
+            /** @description The request was refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_memory_versions: {
+        parameters: {
+            query?: {
+                limit?: number;
+                cursor?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        items: {
+                            version: number;
+                            content: string;
+                            project_id: string | null;
+                            /** @enum {string} */
+                            visibility: "private" | "project" | "team";
+                            /** @enum {string} */
+                            kind: "episodic" | "semantic" | "procedural";
+                            /** @enum {string} */
+                            record_type: "finding" | "decision" | "context" | "artifact" | "policy";
+                            importance: number;
+                            source: string | null;
+                            metadata: {
+                                [key: string]: unknown;
+                            };
+                            /** Format: date-time */
+                            replaced_at: string;
+                        }[];
+                        next_cursor: string | null;
+                    };
+                };
+            };
+            /** @description The request was refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    restore_memory: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Memory"];
+                };
+            };
+            /** @description The request was refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    purge_memory: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        /** Format: uuid */
+                        memory_id: string;
+                    };
+                };
+            };
+            /** @description The request was refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_forgetting: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        /** @description Null turns forgetting off. */
+                        unread_days: number | null;
+                        /** @default 0.5 */
+                        below_importance: number;
+                    };
+                };
+            };
+            /** @description The request was refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    set_forgetting: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": {
+                    /** @description Null turns forgetting off. */
+                    unread_days: number | null;
+                    /** @default 0.5 */
+                    below_importance?: number;
+                };
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        /** @description Null turns forgetting off. */
+                        unread_days: number | null;
+                        /** @default 0.5 */
+                        below_importance: number;
+                    };
                 };
             };
             /** @description The request was refused. */
