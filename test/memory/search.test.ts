@@ -50,6 +50,7 @@ async function remembering(...memories) {
 
 test.each([
   ['refunded payments', 'We refund a payment'],
+  ['buying', 'She bought it'],
   ['数据库', '我们使用PostgreSQL数据库存储订单'],
   ['postgresql', '我们使用PostgreSQL数据库存储订单'],
   ['猫', '我的猫很可爱'],
@@ -90,6 +91,20 @@ test('a match brings its neighbours of the same source and audience', async () =
     { content: '5432', source: 'chat' },
   )
   expect(await find('port')).toEqual(['Which port?', '5432'])
+})
+
+test('a label that the query mentions lifts a memory', async () => {
+  const { find } = await remembering('Billing: the export failed', 'Export: the billing failed')
+  expect((await find('billing failures'))[0]).toBe('Billing: the export failed')
+})
+
+test('a conversation is not shown the same memory twice', async () => {
+  const { tenant, client, find } = await remembering('tea', 'green tea')
+  const { conversation_id } = (await client.post('/conversations', {})).body
+  const next = () => find('tea', { conversation_id, limit: 1 })
+  expect([await next(), await next(), await next()]).toEqual([['tea'], ['green tea'], []])
+  const other = await bank.clientFor({ tenant, agent: 'bob' })
+  expect((await other.post('/memories/search', { query: 'tea', conversation_id })).status).toBe(404)
 })
 
 test('filters apply before the limit, and to neighbours', async () => {

@@ -16,6 +16,10 @@ export function searchCondition(search: SearchFilter): RawBuilder<boolean> {
     if (search[column] !== undefined) conditions.push(sql`m.${sql.ref(column)} = ${search[column]}`)
   }
   if (search.filter) conditions.push(sql`m.metadata @> ${JSON.stringify(search.filter)}::jsonb`)
+  if (search.conversation_id) {
+    conditions.push(sql`not exists (select from acta.conversation_reads shown
+      where shown.conversation_id = ${search.conversation_id} and shown.memory_id = m.memory_id)`)
+  }
   return sql`(${sql.join(conditions, sql` and `)})`
 }
 

@@ -2,10 +2,12 @@ import { type RawBuilder, sql } from 'kysely'
 import type { Database, Principal } from '../../db/database.ts'
 import { searchCondition } from './filter.ts'
 import type { Hit } from './hit.ts'
-import { type KeywordSearch, keywordMatches } from './keywords.ts'
+import { type KeywordSearch, keywordMatches, termScore } from './keywords.ts'
 
-/** The share of a match's score that goes to the memories one and two places from it. */
-const neighbourShares = [0.4, 0.3]
+/** The share of a match's score that goes to the memories one, two and three places from it. */
+const neighbourShares = [0.7, 0.5, 0.3]
+/** For a memory whose opening label, as in "Billing: ..." or a speaker's name, the query mentions. */
+const labelBoost = 1.5
 /** The nearest vector counts this much beside the best keyword match's 1, and half of it `halfAt` places on. */
 const vectors = { weight: 0.5, halfAt: 10 }
 const recency = { weight: 0.1, halfLifeDays: 30 }
@@ -33,28 +35,47 @@ function neighbours(side: '<' | '>'): RawBuilder<unknown> {
     ) beside`
 }
 
-/** Adds up keywords, nearness and neighbours, and scales the sum by importance and recency. */
+/**
+ * A memory gets, for each term and for nearness, the better of its own score and a share of a neighbour's, so neighbours
+ * help by covering more of the query and not by repeating it. The sum is scaled by label, importance and recency.
+ */
 export function rank(database: Database, caller: Principal, ranking: Ranking): Promise<Hit[]> {
   const query = sql<Hit>`
-    with keywords as (${keywordMatches(ranking, candidatesFor(ranking.limit))}),
-    matches as (
-      select seq, score / max(score) over () as score from keywords
-      union all
-      select (select seq from acta.memories where memory_id = id), ${vectors.weight * vectors.halfAt}::float8 / (${vectors.halfAt - 1} + place)
+    with ${keywordMatches(ranking, candidatesFor(ranking.limit))},
+    near as materialized (
+      select (select seq from acta.memories where memory_id = id),
+        ${vectors.weight * vectors.halfAt}::float8 / (${vectors.halfAt - 1} + place) as score
       from unnest(${ranking.nearest ?? []}::uuid[]) with ordinality nearest (id, place)
     ), spread as (
-      select shared.seq, sum(score * share) as score from matches,
-        lateral (select seq, audience, source from acta.memories where seq = matches.seq and searchable limit 1) m,
-        lateral (select m.seq, 1::float8 as share union all ${neighbours('<')} union all ${neighbours('>')}) shared
-      group by shared.seq
+      select seq, sum(score) as score from (
+        select shared.seq, max(score * share) as score from (select seq from keywords union select seq from near) matches,
+          lateral (select seq, audience, source from acta.memories where seq = matches.seq and searchable limit 1) m,
+          lateral (
+            select array_agg(term) as terms, array_agg(score) as scores from (
+              select term, (select ${termScore} from acta.memory_terms t
+                where t.audience = m.audience and t.term = weighted.term and t.seq = m.seq) / (select max(score) from keywords) as score
+              from weighted
+              union all select '', score from near where near.seq = m.seq
+            ) parts
+          ) own,
+          lateral (select m.seq, 1::float8 as share union all ${neighbours('<')} union all ${neighbours('>')}) shared,
+          unnest(terms, scores) part (term, score)
+        group by shared.seq, term
+      ) by_term group by seq having sum(score) > 0
+    ), candidates as materialized (
+      select m.*, score, substring(left(content, 42) from '^([^:\\n]{1,40}): ') as label
+      from spread, lateral (select * from acta.memories m where m.seq = spread.seq and ${searchCondition(ranking)} limit 1) m
+    ), mentioned as materialized (
+      select label from (select distinct label from candidates) labels, acta.search_terms(label) t
+      where not weak and t.term in (select term from asked)
     )
     select memory_id, content, metadata, project_id, document_id, agent_id, kind, record_type, source,
-      acta.iso_time(created_at) as created_at, score
+      acta.iso_time(created_at) as created_at, scaled as score
     from (
-      select m.*, score * (0.75 + importance / 2) * (1 + ${recency.weight}::float8 * 0.5::float8 ^ least(100,
-        extract(day from now() - updated_at)::float8 / ${recency.halfLifeDays})) as score
-      from spread, lateral (select * from acta.memories m where m.seq = spread.seq and ${searchCondition(ranking)} limit 1) m
-      order by score desc, m.seq desc limit ${ranking.limit}
-    ) best order by score desc, seq desc`
+      select *, score * case when label in (select label from mentioned) then ${labelBoost}::float8 else 1 end
+        * (0.75 + importance / 2) * (1 + ${recency.weight}::float8 * 0.5::float8 ^ least(100,
+          extract(day from now() - updated_at)::float8 / ${recency.halfLifeDays})) as scaled
+      from candidates order by scaled desc, seq desc limit ${ranking.limit}
+    ) best order by scaled desc, seq desc`
   return database.asAgent(caller, query, { setup })
 }

@@ -1,16 +1,22 @@
 import type { Engine } from '../../../executions/execute.ts'
 import { changeOperations } from '../../../memory/changes.ts'
+import { NearestMemories } from '../../../memory/embeddings/nearest.ts'
 import { forgetter, forgettingOperations } from '../../../memory/forgetting.ts'
 import { listOperations } from '../../../memory/lists.ts'
 import { memoryOperations } from '../../../memory/operations.ts'
 import { MemoryReads } from '../../../memory/reads.ts'
 import { searchOperations } from '../../../memory/search/operations.ts'
+import { embeddingEndpoint } from '../../settings/embeddings.ts'
 import type { Part } from '../part.ts'
 import type { Service } from '../service.ts'
 
-export async function memoryApi({ database, faults }: Service, engine: Engine): Promise<Part> {
+export async function memoryApi({ config, database, faults }: Service, engine: Engine): Promise<Part> {
   const reads = new MemoryReads(database, faults)
-  const search = searchOperations({ pool: engine.reads, reads })
+  const search = searchOperations({
+    pool: engine.reads,
+    reads,
+    vectors: new NearestMemories(database, embeddingEndpoint(config)),
+  })
   return {
     operations: [
       ...memoryOperations(database, reads),
