@@ -11,6 +11,7 @@ import { targetsTable } from './harness/targets.ts'
 import { tune } from './harness/tune.ts'
 import { interrupted } from './harness/wait-for.ts'
 import { compareMcp } from './mcp/compare.ts'
+import { compareKeywords } from './memory/keywords.ts'
 
 const clusterSettings = {
   fsync: 'on',
@@ -60,6 +61,7 @@ async function run(options: Options): Promise<void> {
   const fixtures = stack.use(createFixtures(serverUrl))
   if (options.tune) for (const cell of options.cells) await tune(fixtures, cell, options, options.rounds)
   else if (options.cells.length > 0) await compare(fixtures, options)
+  if (options.keywords) await compareKeywords(serverUrl, options)
   if (options.mcp) await compareMcp(fixtures, options)
   if (options.deliveries) await compareDeliveries(serverUrl, options)
 }

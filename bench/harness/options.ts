@@ -8,6 +8,7 @@ export interface Options extends Sizes {
   /** The chosen contenders on each chosen workload that they take part in. */
   cells: Cell[]
   deliveries: boolean
+  keywords: boolean
   mcp: boolean
   rounds: number
   tune: boolean
@@ -31,7 +32,7 @@ function atLeast(least: number, kind: 'whole number' | 'number'): (text: string)
 
 export function parseOptions(): Options {
   const names = contenders.map(({ name }) => name)
-  const allWorkloads = [...workloadNames, 'deliveries', 'mcp']
+  const allWorkloads = [...workloadNames, 'deliveries', 'keywords', 'mcp']
   const command = new Command('npm run bench --')
     .description('Measures Acta beside its peers, and prints the figures as Markdown.')
     .addOption(new Option('-w, --workloads <name...>').choices(allWorkloads).default(allWorkloads, 'all'))
@@ -53,8 +54,9 @@ export function parseOptions(): Options {
   const deliveries =
     flags.workloads.includes('deliveries') &&
     ['acta', 'graphile-worker'].every((name) => flags.contenders.includes(name))
+  const keywords = !tune && flags.workloads.includes('keywords') && flags.contenders.includes('acta')
   const mcp = !tune && flags.workloads.includes('mcp') && flags.contenders.includes('acta')
-  if (cells.length === 0 && !mcp && !deliveries)
+  if (cells.length === 0 && !keywords && !mcp && !deliveries)
     command.error('error: none of these contenders takes part in these workloads')
-  return { ...flags, workloads, cells, deliveries, mcp, rounds, tune }
+  return { ...flags, workloads, cells, deliveries, keywords, mcp, rounds, tune }
 }

@@ -4539,6 +4539,13 @@ export interface operations {
                     record_type?: "finding" | "decision" | "context" | "artifact" | "policy";
                     source?: string;
                     /**
+                     * Format: uuid
+                     * @description Leave out what searches in this conversation have returned.
+                     */
+                    conversation_id?: string;
+                    /** @description The query's vector, from the model that made the memories'. */
+                    embedding?: number[];
+                    /**
                      * @description Search again, with words from the first hits added.
                      * @default false
                      */

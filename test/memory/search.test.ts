@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import { afterAll, beforeAll, expect, test } from 'vitest'
+import { rank } from '../../src/memory/search/rank.ts'
 import { eventually, openBank } from '../support/bank.ts'
 
 let bank
@@ -105,6 +106,17 @@ test('a conversation is not shown the same memory twice', async () => {
   expect([await next(), await next(), await next()]).toEqual([['tea'], ['green tea'], []])
   const other = await bank.clientFor({ tenant, agent: 'bob' })
   expect((await other.post('/memories/search', { query: 'tea', conversation_id })).status).toBe(404)
+})
+
+test('a memory near in meaning is found beside the keyword matches', async () => {
+  const { tenant } = await remembering('tea', 'oolong', 'bricks')
+  const id = await bank.value(`select memory_id from acta.memories where tenant_id = $1 and content = 'oolong'`, [
+    tenant,
+  ])
+  const caller = { tenant_id: tenant, agent_id: 'ann', scopes: ['execute'] }
+  const find = async (query) =>
+    (await rank(bank.database, caller, { query, limit: 10, nearest: [id] })).map(({ content }) => content)
+  expect([await find('tea'), await find('drink')]).toEqual([['tea', 'oolong'], ['oolong']])
 })
 
 test('filters apply before the limit, and to neighbours', async () => {

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { memoryKinds, recordTypes } from '../../base/memory-terms.ts'
 import { type Operation, operation } from '../../identity/operation.ts'
-import { embeddingSchema } from '../embeddings/vector.ts'
+import { maxDimensions } from '../embeddings/vector.ts'
 import { hitSchema } from './hit.ts'
 import { type Searcher, searchMemories } from './search.ts'
 
@@ -24,7 +24,12 @@ export function searchOperations(searcher: Searcher): Operation[] {
         record_type: z.enum(recordTypes).optional(),
         source: z.string().optional(),
         conversation_id: z.guid().optional().describe('Leave out what searches in this conversation have returned.'),
-        embedding: embeddingSchema.optional().describe("The query's vector, from the model that made the memories'."),
+        embedding: z
+          .array(z.number())
+          .min(1)
+          .max(maxDimensions)
+          .optional()
+          .describe("The query's vector, from the model that made the memories'."),
         expand: z.boolean().default(false).describe('Search again, with words from the first hits added.'),
       }),
       output: z.object({ items: z.array(hitSchema) }),

@@ -1,6 +1,7 @@
 import type { Database, Principal } from '../../db/database.ts'
 import type { SharedPool } from '../../db/shared-pool.ts'
 import type { NearestMemories } from '../embeddings/nearest.ts'
+import { refuseEmbedding } from '../embeddings/tenant-model.ts'
 import type { MemoryReads } from '../reads.ts'
 import { recordShown } from './conversation-reads.ts'
 import { needsRows, type SearchFilter, searchCondition } from './filter.ts'
@@ -28,6 +29,7 @@ export async function searchMemories(
   search: Search,
 ): Promise<Hit[]> {
   const { query: text, embedding, conversation_id, limit, project_id } = search
+  if (embedding?.every((value) => value === 0)) refuseEmbedding('must not be all zeros')
   const filter = project_id || needsRows(search) ? searchCondition(search) : undefined
   const near = await vectors.find(caller, { text, embedding, filter, limit: candidatesFor(limit) })
   const nearest = near.map(({ memory_id }) => memory_id)
