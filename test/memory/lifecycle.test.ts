@@ -59,7 +59,7 @@ test.each([
       })
     ).text()
   expect(await who(async (client) => (await tool(client)).includes('Rule.'))).toBe(readers)
-  expect((await bank.acta('export', '--tenant', 'acme', '--kind', 'memory')).stdout.includes(id)).toBe(
+  expect(JSON.stringify(await bank.acta('export', '--tenant', 'acme', '--kind', 'memory')).includes(id)).toBe(
     visibility === 'team',
   )
   expect(await who(async (client, name) => (await edit(id, { content: name }, client)).status === 200)).toBe('author')

@@ -31,7 +31,7 @@ export async function runWorker(service: Service, onReady?: () => void): Promise
     new Scheduler(database, listener, faults),
     feedKeeper(database, faults),
     conversationSweeper(database, faults),
-    ...(await Promise.all([outboxWorker, eventsWorker, storageWorker].map((part) => part(service)))),
+    ...(await Promise.all([outboxWorker, eventsWorker, memoryWorker, storageWorker].map((part) => part(service)))),
   ]
   const telemetry = await telemetryWorker(service)
   const health = await serveHealth(service, worker, [...parts, telemetry])
