@@ -55,26 +55,26 @@ export function rank(database: Database, caller: Principal, ranking: Ranking): P
               select term, (select ${termScore} from acta.memory_terms t
                 where t.audience = m.audience and t.term = weighted.term and t.seq = m.seq) / (select max(score) from keywords) as score
               from weighted
-              union all select '', score from near where near.seq = m.seq
-            ) parts
+              union all select '', score from near where near.seq = m.seq offset 0
+            ) parts where score is not null
           ) own,
           lateral (select m.seq, 1::float8 as share union all ${neighbours('<')} union all ${neighbours('>')}) shared,
           unnest(terms, scores) part (term, score)
         group by shared.seq, term
-      ) by_term group by seq having sum(score) > 0
+      ) by_term group by seq
     ), candidates as materialized (
-      select m.*, score, substring(left(content, 42) from '^([^:\\n]{1,40}): ') as label
+      select m.*, score, left(content, nullif(strpos(left(content, 42), ': '), 0)) as label
       from spread, lateral (select * from acta.memories m where m.seq = spread.seq and ${searchCondition(ranking)} limit 1) m
     ), mentioned as materialized (
       select label from (select distinct label from candidates) labels, acta.search_terms(label) t
-      where not weak and t.term in (select term from asked)
+      where not weak and t.term = any (array(select term from asked))
     )
     select memory_id, content, metadata, project_id, document_id, agent_id, kind, record_type, source,
       acta.iso_time(created_at) as created_at, scaled as score
     from (
-      select *, score * case when label in (select label from mentioned) then ${labelBoost}::float8 else 1 end
+      select *, score * case when label = any (array(select label from mentioned)) then ${labelBoost}::float8 else 1 end
         * (0.75 + importance / 2) * (1 + ${recency.weight}::float8 * 0.5::float8 ^ least(100,
-          extract(day from now() - updated_at)::float8 / ${recency.halfLifeDays})) as scaled
+          date_part('day', now() - updated_at) / ${recency.halfLifeDays})) as scaled
       from candidates order by scaled desc, seq desc limit ${ranking.limit}
     ) best order by scaled desc, seq desc`
   return database.asAgent(caller, query, { setup })
