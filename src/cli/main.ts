@@ -26,6 +26,7 @@ const commands: Record<string, () => Promise<Command>> = {
   destinations: async () => (await import('./destinations.ts')).destinationsCommand(),
   export: async () => (await import('./export.ts')).exportCommand(),
   retention: async () => (await import('./retention.ts')).retentionCommand(),
+  memory: async () => (await import('./memory.ts')).memoryCommand(),
   doctor: async () => (await import('./doctor.ts')).doctorCommand(),
   verify: async () => (await import('./verify.ts')).verifyCommand(),
 }

@@ -4,6 +4,7 @@ import { invalidInput } from '../base/errors.ts'
 import { jsonObject, timestamp } from '../base/fields.ts'
 import { stringifyJson } from '../base/json.ts'
 import { memoryKinds, recordTypes, visibilities } from '../base/memory-terms.ts'
+import { embeddingSchema } from './embeddings/vector.ts'
 
 const mostMetadataBytes = 16_384
 
@@ -27,7 +28,10 @@ export const memoryFields = {
 }
 
 export const memoryChanges = z.strictObject(memoryFields).partial()
-export const newMemory = memoryChanges.extend({ content: memoryFields.content })
+export const newMemory = memoryChanges.extend({
+  content: memoryFields.content,
+  embedding: embeddingSchema.optional().describe('Your own vector for it. Usually left out.'),
+})
 export type NewMemory = z.output<typeof newMemory>
 
 export const versionSchema = z.object({

@@ -2,6 +2,7 @@ import { z } from 'zod'
 import type { Database } from '../db/database.ts'
 import type { Caller } from '../identity/caller.ts'
 import { type Operation, operation } from '../identity/operation.ts'
+import type { GivenEmbeddings } from './embeddings/given.ts'
 import { memorySchema, type NewMemory, newMemory } from './memory.ts'
 import { findMemory } from './read.ts'
 import type { MemoryReads } from './reads.ts'
@@ -12,9 +13,9 @@ const stored = z.object({
   created: z.boolean().describe('False if it was stored before.'),
 })
 
-export function memoryOperations(database: Database, reads: MemoryReads): Operation[] {
+export function memoryOperations(database: Database, reads: MemoryReads, embeddings: GivenEmbeddings): Operation[] {
   async function store(caller: Caller, items: NewMemory[]): Promise<Stored[]> {
-    const results = await storeMemories(database, caller, items)
+    const results = await embeddings.around(caller, items, () => storeMemories(database, caller, items))
     reads.noteReads(
       caller.tenant_id,
       results.flatMap(({ memory_id, created }) => (created ? [] : memory_id)),

@@ -36,7 +36,8 @@ export async function storeMemories(database: Database, author: Principal, items
   for (const [index, item] of items.entries())
     checkMetadata(item, items.length > 1 ? `items.${index}.metadata` : undefined)
   const rows: object[] = []
-  for (const item of items) rows.push({ ...item, pieces: await splitDocument(item.content) })
+  for (const { embedding: _storedApart, ...item } of items)
+    rows.push({ ...item, pieces: await splitDocument(item.content) })
   const query = sql<Stored>`
     select * from acta.store_memories(${author.tenant_id}, ${author.agent_id}, ${stringifyJson(rows)}::jsonb)`
   for (let attempt = 1; ; attempt++) {

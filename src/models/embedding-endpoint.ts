@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { retryAfterMs } from '../base/retry-after.ts'
 
 export interface EmbeddingModel {
   model: string
@@ -35,11 +36,6 @@ const answerSchema = z.object({
   data: z.array(z.object({ index: z.int().optional(), embedding: z.array(z.unknown()) })),
 })
 
-function retryAfterMs(header: string | null): number {
-  const waitMs = /^\d+$/.test(header ?? '') ? Number(header) * 1000 : Date.parse(header ?? '') - Date.now()
-  return waitMs > 0 ? Math.min(waitMs, longestRetryAfterMs) : 0
-}
-
 /** An OpenAI-compatible `POST /embeddings`. */
 export class EmbeddingEndpoint {
   /** For tenants that have no model yet. */
@@ -64,7 +60,7 @@ export class EmbeddingEndpoint {
     })
     const answer: unknown = await response.json().catch(() => undefined)
     if (!response.ok) {
-      const waitMs = retryAfterMs(response.headers.get('retry-after'))
+      const waitMs = retryAfterMs(response.headers.get('retry-after'), longestRetryAfterMs)
       throw new EndpointFault(`answered ${response.status}`, !waitMs && textStatuses.includes(response.status), waitMs)
     }
     const items = answerSchema.safeParse(answer).data?.data.toSorted((a, b) => (a.index ?? 0) - (b.index ?? 0))

@@ -1,3 +1,4 @@
+import { retryAfterMs } from '../base/retry-after.ts'
 import { backoffMs } from '../db/lease.ts'
 import type { Answer } from './post.ts'
 
@@ -15,18 +16,12 @@ export function isPassingFailure({ error, reply }: Answer): boolean {
   return error !== null && (reply === null || reply.status >= 500 || passingStatuses.includes(reply.status))
 }
 
-/** The header holds seconds or a date. */
-function retryAfterMs(header = ''): number {
-  const waitMs = /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now()
-  return Math.min(waitMs || 0, longestRetryAfterMs)
-}
-
 /** `attempt` counts from when the message was sent, or last sent again. */
 export function judge(answer: Answer, attempt: number, limits: { max_attempts: number; backoff_ms: number }): Verdict {
   if (!answer.error) return { status: 'delivered' }
   if (!isPassingFailure(answer) || attempt >= limits.max_attempts) return { status: 'dead' }
   return {
     status: 'pending',
-    delay_ms: Math.max(backoffMs(attempt, limits.backoff_ms), retryAfterMs(answer.retryAfter)),
+    delay_ms: Math.max(backoffMs(attempt, limits.backoff_ms), retryAfterMs(answer.retryAfter, longestRetryAfterMs)),
   }
 }

@@ -1,6 +1,8 @@
 import type { Database } from '../../db/database.ts'
 import type { Config } from '../config.ts'
+import { embeddingEndpoint } from '../settings/embeddings.ts'
 import { checkActions, checkPolicies, checkSpeed } from './action-checks.ts'
+import { checkEmbeddings } from './embeddings-check.ts'
 import type { Finding } from './finding.ts'
 import { checkOutbox } from './outbox-check.ts'
 import { checkPauses, checkSnapshots, checkWorkers } from './queue-checks.ts'
@@ -29,6 +31,7 @@ export async function examine(
     workers: () => checkWorkers(database),
     pauses: () => checkPauses(database),
     outbox: () => checkOutbox(database),
+    embeddings: async () => checkEmbeddings(database, embeddingEndpoint(config)),
     actions: async () => {
       actions = await replanActions(database)
       return checkActions(actions)

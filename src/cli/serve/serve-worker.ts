@@ -5,6 +5,7 @@ import { Scheduler } from '../../schedules/scheduler.ts'
 import { connectionsBesideSlots, Worker } from '../../worker/worker.ts'
 import { type Config, readConfig } from '../config.ts'
 import { type Part, startParts, stopParts } from './part.ts'
+import { embeddingsWorker } from './parts/embeddings.ts'
 import { eventsWorker } from './parts/events.ts'
 import { memoryWorker } from './parts/memory.ts'
 import { outboxWorker } from './parts/outbox.ts'
@@ -31,7 +32,9 @@ export async function runWorker(service: Service, onReady?: () => void): Promise
     new Scheduler(database, listener, faults),
     feedKeeper(database, faults),
     conversationSweeper(database, faults),
-    ...(await Promise.all([outboxWorker, eventsWorker, memoryWorker, storageWorker].map((part) => part(service)))),
+    ...(await Promise.all(
+      [outboxWorker, embeddingsWorker, eventsWorker, memoryWorker, storageWorker].map((part) => part(service)),
+    )),
   ]
   const telemetry = await telemetryWorker(service)
   const health = await serveHealth(service, worker, [...parts, telemetry])

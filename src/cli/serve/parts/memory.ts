@@ -1,5 +1,6 @@
 import type { Engine } from '../../../executions/execute.ts'
 import { changeOperations } from '../../../memory/changes.ts'
+import { GivenEmbeddings } from '../../../memory/embeddings/given.ts'
 import { NearestMemories } from '../../../memory/embeddings/nearest.ts'
 import { forgetter, forgettingOperations } from '../../../memory/forgetting.ts'
 import { listOperations } from '../../../memory/lists.ts'
@@ -12,14 +13,15 @@ import type { Service } from '../service.ts'
 
 export async function memoryApi({ config, database, faults }: Service, engine: Engine): Promise<Part> {
   const reads = new MemoryReads(database, faults)
+  const endpoint = embeddingEndpoint(config)
   const search = searchOperations({
     pool: engine.reads,
     reads,
-    vectors: new NearestMemories(database, embeddingEndpoint(config)),
+    vectors: new NearestMemories(database, endpoint),
   })
   return {
     operations: [
-      ...memoryOperations(database, reads),
+      ...memoryOperations(database, reads, new GivenEmbeddings(database, endpoint)),
       ...listOperations(database),
       ...changeOperations(database, reads),
       ...forgettingOperations(database),

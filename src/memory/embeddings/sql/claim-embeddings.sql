@@ -6,6 +6,7 @@ language sql security definer set search_path = pg_catalog, pg_temp as $$
     select t.tenant_id from acta.tenants t,
       lateral (select from acta.embedding_queue q where q.tenant_id = t.tenant_id and due_at <= now() limit 1) due
     where not exists (select from acta.embedding_models e where e.tenant_id = t.tenant_id and active and model is null)
+      and exists (select from acta.vector_support)
     order by t.tenant_id <= previous, t.tenant_id limit 1
   ), claimed as (
     update acta.embedding_queue set leased = true, attempts = attempts + 1, due_at = now() + lease_ms * interval '1 ms'

@@ -36,7 +36,8 @@ begin
       select from acta.memory_vectors join acta.embedding_models using (tenant_id, model_id)
       where tenant_id = changed.tenant_id and memory_id = changed.memory_id and active
     ) then
-      insert into acta.embedding_queue (tenant_id, memory_id) values (changed.tenant_id, changed.memory_id);
+      insert into acta.embedding_queue (tenant_id, memory_id) values (changed.tenant_id, changed.memory_id)
+      on conflict do nothing;
       perform acta.wake_embedders(array[changed.tenant_id]);
     end if;
   end loop;
