@@ -1,4 +1,3 @@
-import { spawn } from 'node:child_process'
 import { sql } from 'kysely'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { NearestMemories } from '../../src/memory/embeddings/nearest.ts'
@@ -6,7 +5,7 @@ import { EmbeddingEndpoint } from '../../src/models/embedding-endpoint.ts'
 import { eventually, openBank } from '../support/bank.ts'
 import { createClient } from '../support/client.ts'
 import { installPgvector, pgvectorIsAvailable, startEmbeddingEndpoint } from '../support/embeddings.ts'
-import { runActa } from '../support/processes.ts'
+import { runActa, spawnActa } from '../support/processes.ts'
 
 const available = await pgvectorIsAvailable()
 const agent = (tenant_id, agent_id = 'teller') => ({ tenant_id, agent_id, scopes: ['execute'] })
@@ -156,7 +155,7 @@ describe.skipIf(!available)('with pgvector, installed later in a schema of its o
       const { body } = await client.post('/memories/batch', { items })
       const error = 'The embedding endpoint answered 400.'
       await eventually(waiting).toEqual([{ memory_id: body.items[2].memory_id, error }])
-      expect((await acta({}, 'doctor')).stdout).toContain(`auto: 1 waiting. ${error}`)
+      expect((await acta({}, 'doctor')).lines.join()).toContain(`auto: 1 waiting. ${error}`)
     })
 
     test('reembed goes on where it stopped, and searches use the old model until it ends', async () => {
@@ -171,18 +170,18 @@ describe.skipIf(!available)('with pgvector, installed later in a schema of its o
         held = true
         return new Promise(() => {})
       }
-      const env = { ...process.env, DATABASE_URL: bank.url, ...endpoint.env, ...next }
-      const child = spawn(process.execPath, ['bin/acta.js', 'memory', 'reembed', '--tenant', 'auto'], { env })
+      const env = { DATABASE_URL: bank.url, ...endpoint.env, ...next }
+      const child = spawnActa(['memory', 'reembed', '--tenant', 'auto'], env)
       try {
         await eventually(() => held).toBe(true)
       } finally {
-        child.kill('SIGKILL')
+        await child.stop('SIGKILL')
       }
       expect(idsOf(await search('red apples'))).toEqual([early])
       expect(endpoint.requests.at(-1).model).toBe('test-model')
 
       endpoint.intercept = undefined
-      expect((await acta(next, 'memory', 'reembed', '--tenant', 'auto')).stdout).toContain('next, with 200 dimensions')
+      expect((await acta(next, 'memory', 'reembed', '--tenant', 'auto')).lines.join()).toContain('next, with 200 dimensions')
       expect(sent().filter((text) => text === 'red apples')).toHaveLength(1)
       expect(idsOf(await search('red apples'))).toEqual([early])
       const widths = await bank.query(

@@ -1,7 +1,7 @@
 import { type EmbeddingEndpoint, type EmbeddingModel, EndpointFault } from '../../models/embedding-endpoint.ts'
 import type { Embedded, MemoryText } from './store-vectors.ts'
 import { requestFor, sizeFault, type TenantModel } from './tenant-model.ts'
-import { embeddingSchema, maxDimensions } from './vector.ts'
+import { usableVector, maxDimensions } from './vector.ts'
 
 export const batchSize = 32
 export const probeText = 'A test.'
@@ -33,9 +33,9 @@ async function ask(
 
 /** The size of a model's vectors. Throws if it does not work at all. */
 export async function probe(endpoint: EmbeddingEndpoint, model: EmbeddingModel, stop?: AbortSignal): Promise<number> {
-  const { data } = embeddingSchema.safeParse((await ask(endpoint, model, [probeText], stop))[0])
-  if (!data) throw new EndpointFault(`did not give 1 to ${maxDimensions} finite numbers that are not all zero`)
-  return data.length
+  const vector = usableVector((await ask(endpoint, model, [probeText], stop))[0])
+  if (!vector) throw new EndpointFault(`did not give 1 to ${maxDimensions} finite numbers that are not all zero`)
+  return vector.length
 }
 
 /** Halves a refused batch until the texts to blame stand alone. Throws when the fault is the endpoint's own. */
@@ -52,7 +52,7 @@ export async function embedBatch(
       const texts = part.map(({ content }) => content)
       const vectors = await ask(endpoint, request, texts, stop)
       for (const [index, { id, content }] of part.entries()) {
-        const { data: embedding } = embeddingSchema.safeParse(vectors[index])
+        const embedding = usableVector(vectors[index])
         const error = embedding ? sizeFault(model, embedding.length) : 'The embedding endpoint gave an unusable vector.'
         if (error) result.refused.push({ id, error })
         else result.embedded.push({ id, content, embedding: embedding as number[] })

@@ -3,8 +3,8 @@ import type { Database, Principal } from '../../db/database.ts'
 import type { EmbeddingEndpoint } from '../../models/embedding-endpoint.ts'
 import { probeText } from './embed-batch.ts'
 import { storeVectors } from './store-vectors.ts'
-import { hasPgvector, needsPgvector, readModel, recordModel, refuseEmbedding, requireSize } from './tenant-model.ts'
-import { embeddingSchema } from './vector.ts'
+import { hasPgvector, needsPgvector, readModel, recordModel, refuseEmbedding, requireDirection, requireSize } from './tenant-model.ts'
+import { usableVector } from './vector.ts'
 
 /** Stores the embeddings that callers give with their memories. */
 export class GivenEmbeddings {
@@ -24,6 +24,7 @@ export class GivenEmbeddings {
   ): Promise<Written[]> {
     const given = items.flatMap(({ content, embedding }, index) => (embedding ? { content, embedding, index } : []))
     if (!given[0]) return write()
+    for (const { embedding } of given) requireDirection(embedding)
     const [database, tenant] = [this.#database, author.tenant_id]
     if (!(await hasPgvector(database))) refuseEmbedding(needsPgvector)
     const known = (await readModel(database, tenant)) ?? (await this.#adoptEndpoint(tenant))
@@ -49,8 +50,8 @@ export class GivenEmbeddings {
   /** Where the operator has set a model, no caller's vector chooses the tenant's size. */
   async #adoptEndpoint(tenant: string): ReturnType<typeof readModel> {
     const source = this.#endpoint?.defaultModel
-    const { data } = embeddingSchema.safeParse(source && (await this.#endpoint?.embedQuickly(source, probeText)))
-    return data && recordModel(this.#database, tenant, source, data.length)
+    const vector = usableVector(source && (await this.#endpoint?.embedQuickly(source, probeText)))
+    return vector && recordModel(this.#database, tenant, source, vector.length)
   }
 
   /** A long document is found only through its pieces, so the first of them takes its vector. */

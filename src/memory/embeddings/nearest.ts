@@ -1,8 +1,8 @@
 import { type RawBuilder, sql } from 'kysely'
 import type { Database, Principal } from '../../db/database.ts'
 import type { EmbeddingEndpoint } from '../../models/embedding-endpoint.ts'
-import { needsPgvector, refuseEmbedding, requestFor, requireSize, type TenantModel } from './tenant-model.ts'
-import { embeddingSchema, toStored, widthOf } from './vector.ts'
+import { needsPgvector, refuseEmbedding, requestFor, requireDirection, requireSize, type TenantModel } from './tenant-model.ts'
+import { usableVector, toStored, widthOf } from './vector.ts'
 
 export interface NearestQuery {
   text?: string | undefined
@@ -45,6 +45,7 @@ export class NearestMemories {
   /** Nearest first. Empty when a text cannot be embedded now, so that the search goes on with keywords. */
   async find(caller: Principal, query: NearestQuery): Promise<Near[]> {
     if (!query.embedding && !(this.#endpoint && query.text)) return []
+    if (query.embedding) requireDirection(query.embedding)
     const key = JSON.stringify([caller.tenant_id, caller.agent_id])
     const known = this.#crowded.get(key)
     const usable = known && known.until > performance.now() && known.space.dimensions === query.embedding?.length
@@ -73,8 +74,8 @@ export class NearestMemories {
 
   async #embed(space: Space, text: string): Promise<number[] | undefined> {
     const request = requestFor(space)
-    const { data } = embeddingSchema.safeParse(request && (await this.#endpoint?.embedQuickly(request, text)))
-    return data?.length === space.dimensions ? data : undefined
+    const vector = usableVector(request && (await this.#endpoint?.embedQuickly(request, text)))
+    return vector?.length === space.dimensions ? vector : undefined
   }
 
   async #readSpace(caller: Principal): Promise<Space | undefined> {

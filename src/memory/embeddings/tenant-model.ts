@@ -2,6 +2,7 @@ import { sql } from 'kysely'
 import { ActaError } from '../../base/errors.ts'
 import type { Database } from '../../db/database.ts'
 import type { EmbeddingModel } from '../../models/embedding-endpoint.ts'
+import { hasDirection } from './vector.ts'
 
 export interface TenantModel {
   model_id: number
@@ -54,6 +55,10 @@ export function sizeFault(
 
 export function refuseEmbedding(message: string): never {
   throw new ActaError('invalid_input', message, { errors: [{ path: 'embedding', message }] })
+}
+
+export function requireDirection(embedding: number[]): void {
+  if (!hasDirection(embedding)) refuseEmbedding('The embedding is all zeros, so nothing is near it.')
 }
 
 export function requireSize(model: Pick<TenantModel, 'model' | 'dimensions'>, embedding: number[]): void {

@@ -8,7 +8,14 @@ export const embeddingSchema = z
   .array(z.number('must be a finite number'))
   .min(1, 'must have at least one number')
   .max(maxDimensions, `must have at most ${maxDimensions} numbers`)
-  .refine((values) => values.length === 0 || values.some((value) => value !== 0), 'must not be all zeros')
+
+export const hasDirection = (values: number[]): boolean => values.some((value) => value !== 0)
+
+/** An endpoint's vector, if it is one that can be compared. */
+export function usableVector(answer: unknown): number[] | undefined {
+  const { data } = embeddingSchema.safeParse(answer)
+  return data && hasDirection(data) ? data : undefined
+}
 
 export function widthOf(dimensions: number): number {
   return widths.find((width) => width >= dimensions) ?? maxDimensions
