@@ -41,10 +41,11 @@ create table acta.embedding_queue (
 
 create index embedding_queue_due on acta.embedding_queue (tenant_id, due_at);
 
--- One row, with pgvector's schema, when the current role can search vectors.
+-- One row, with pgvector's schema, when vectors can be searched.
 create view acta.vector_support as
 select nspname::text as schema from pg_extension join pg_namespace n on n.oid = extnamespace
-where extname = 'vector' and to_regclass('acta.memory_vectors_4000') is not null and has_schema_privilege(n.oid, 'usage');
+where extname = 'vector' and to_regclass('acta.memory_vectors_4000') is not null
+  and has_schema_privilege((select tenant_role from acta.installation), n.oid, 'usage');
 
 alter table acta.embedding_models enable row level security;
 alter table acta.memory_vectors enable row level security;

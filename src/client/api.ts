@@ -4084,6 +4084,8 @@ export interface operations {
                     metadata?: {
                         [key: string]: unknown;
                     };
+                    /** @description Your own vector for it. Usually left out. */
+                    embedding?: number[];
                 };
             };
         };
@@ -4150,6 +4152,8 @@ export interface operations {
                         metadata?: {
                             [key: string]: unknown;
                         };
+                        /** @description Your own vector for it. Usually left out. */
+                        embedding?: number[];
                     }[];
                 };
             };

@@ -181,7 +181,9 @@ describe.skipIf(!available)('with pgvector, installed later in a schema of its o
       expect(endpoint.requests.at(-1).model).toBe('test-model')
 
       endpoint.intercept = undefined
-      expect((await acta(next, 'memory', 'reembed', '--tenant', 'auto')).lines.join()).toContain('next, with 200 dimensions')
+      expect((await acta(next, 'memory', 'reembed', '--tenant', 'auto')).lines.join()).toContain(
+        'next, with 200 dimensions',
+      )
       expect(sent().filter((text) => text === 'red apples')).toHaveLength(1)
       expect(idsOf(await search('red apples'))).toEqual([early])
       const widths = await bank.query(

@@ -1,7 +1,7 @@
 import { type EmbeddingEndpoint, type EmbeddingModel, EndpointFault } from '../../models/embedding-endpoint.ts'
 import type { Embedded, MemoryText } from './store-vectors.ts'
 import { requestFor, sizeFault, type TenantModel } from './tenant-model.ts'
-import { usableVector, maxDimensions } from './vector.ts'
+import { maxDimensions, usableVector } from './vector.ts'
 
 export const batchSize = 32
 export const probeText = 'A test.'

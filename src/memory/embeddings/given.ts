@@ -3,7 +3,15 @@ import type { Database, Principal } from '../../db/database.ts'
 import type { EmbeddingEndpoint } from '../../models/embedding-endpoint.ts'
 import { probeText } from './embed-batch.ts'
 import { storeVectors } from './store-vectors.ts'
-import { hasPgvector, needsPgvector, readModel, recordModel, refuseEmbedding, requireDirection, requireSize } from './tenant-model.ts'
+import {
+  hasPgvector,
+  needsPgvector,
+  readModel,
+  recordModel,
+  refuseEmbedding,
+  requireDirection,
+  requireSize,
+} from './tenant-model.ts'
 import { usableVector } from './vector.ts'
 
 /** Stores the embeddings that callers give with their memories. */

@@ -1,8 +1,15 @@
 import { type RawBuilder, sql } from 'kysely'
 import type { Database, Principal } from '../../db/database.ts'
 import type { EmbeddingEndpoint } from '../../models/embedding-endpoint.ts'
-import { needsPgvector, refuseEmbedding, requestFor, requireDirection, requireSize, type TenantModel } from './tenant-model.ts'
-import { usableVector, toStored, widthOf } from './vector.ts'
+import {
+  needsPgvector,
+  refuseEmbedding,
+  requestFor,
+  requireDirection,
+  requireSize,
+  type TenantModel,
+} from './tenant-model.ts'
+import { toStored, usableVector, widthOf } from './vector.ts'
 
 export interface NearestQuery {
   text?: string | undefined
