@@ -12,6 +12,7 @@ import { tune } from './harness/tune.ts'
 import { interrupted } from './harness/wait-for.ts'
 import { compareMcp } from './mcp/compare.ts'
 import { compareKeywords } from './memory/keywords.ts'
+import { compareVectors } from './vectors/compare.ts'
 
 const clusterSettings = {
   fsync: 'on',
@@ -62,6 +63,7 @@ async function run(options: Options): Promise<void> {
   if (options.tune) for (const cell of options.cells) await tune(fixtures, cell, options, options.rounds)
   else if (options.cells.length > 0) await compare(fixtures, options)
   if (options.keywords) await compareKeywords(serverUrl, options)
+  if (options.vectors) await compareVectors(serverUrl, options)
   if (options.mcp) await compareMcp(fixtures, options)
   if (options.deliveries) await compareDeliveries(serverUrl, options)
 }

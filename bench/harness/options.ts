@@ -10,6 +10,8 @@ export interface Options extends Sizes {
   deliveries: boolean
   keywords: boolean
   mcp: boolean
+  vectors: boolean
+  memories: number
   rounds: number
   tune: boolean
 }
@@ -17,6 +19,7 @@ export interface Options extends Sizes {
 interface Flags extends Sizes {
   workloads: string[]
   contenders: string[]
+  memories: number
   rounds?: number
   tune?: boolean
 }
@@ -32,13 +35,14 @@ function atLeast(least: number, kind: 'whole number' | 'number'): (text: string)
 
 export function parseOptions(): Options {
   const names = contenders.map(({ name }) => name)
-  const allWorkloads = [...workloadNames, 'deliveries', 'keywords', 'mcp']
+  const allWorkloads = [...workloadNames, 'deliveries', 'keywords', 'mcp', 'vectors']
   const command = new Command('npm run bench --')
     .description('Measures Acta beside its peers, and prints the figures as Markdown.')
     .addOption(new Option('-w, --workloads <name...>').choices(allWorkloads).default(allWorkloads, 'all'))
     .addOption(new Option('-c, --contenders <name...>').choices(names).default(names, 'all'))
     .option('-r, --rounds <count>', 'measurements of each cell (default: 3, or 1 to tune)', atLeast(1, 'whole number'))
     .option('--backlog <count>', 'jobs to drain', atLeast(100, 'whole number'), 30_000)
+    .option('--memories <count>', 'memories for vector search', atLeast(1000, 'whole number'), 100_000)
     .option('--seconds <seconds>', 'length of an HTTP measurement', atLeast(0.1, 'number'), 3)
     .option('--warmup <seconds>', 'load before an HTTP measurement', atLeast(0, 'number'), 2)
     .option('--tune', "try the peers' candidate settings")
@@ -56,7 +60,8 @@ export function parseOptions(): Options {
     ['acta', 'graphile-worker'].every((name) => flags.contenders.includes(name))
   const keywords = !tune && flags.workloads.includes('keywords') && flags.contenders.includes('acta')
   const mcp = !tune && flags.workloads.includes('mcp') && flags.contenders.includes('acta')
-  if (cells.length === 0 && !keywords && !mcp && !deliveries)
+  const vectors = !tune && flags.workloads.includes('vectors') && flags.contenders.includes('acta')
+  if (cells.length === 0 && !keywords && !vectors && !mcp && !deliveries)
     command.error('error: none of these contenders takes part in these workloads')
-  return { ...flags, workloads, cells, deliveries, keywords, mcp, rounds, tune }
+  return { ...flags, workloads, cells, deliveries, keywords, mcp, vectors, rounds, tune }
 }

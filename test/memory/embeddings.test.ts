@@ -31,7 +31,7 @@ test('without pgvector a memory is stored, and one with an embedding is refused'
 
 test.each([
   ['[0, 0]', 'all zeros'],
-  ['[]', 'at least one'],
+  ['[]', 'at least 1'],
   ['[1, 1e999]', 'embedding'],
   [JSON.stringify(Array(4001).fill(1)), 'at most 4000'],
 ])('refuses unusable embedding %#', async (embedding, reason) => {

@@ -4,10 +4,7 @@ export const maxDimensions = 4000
 /** The sizes that have an index: see `acta.enable_vectors`. */
 const widths = [128, 256, 384, 512, 768, 1024, 1536, 3072, maxDimensions]
 
-export const embeddingSchema = z
-  .array(z.number('must be a finite number'))
-  .min(1, 'must have at least one number')
-  .max(maxDimensions, `must have at most ${maxDimensions} numbers`)
+export const embeddingSchema = z.array(z.number()).min(1).max(maxDimensions)
 
 export const hasDirection = (values: number[]): boolean => values.some((value) => value !== 0)
 
