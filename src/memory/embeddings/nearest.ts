@@ -109,8 +109,8 @@ export class NearestMemories {
     const filtered = sql`and exists (
       select from acta.memories m where m.tenant_id = v.tenant_id and m.memory_id = v.memory_id and (${filter}))`
     // With sorting off, only the index can give the order. Without the width, the index cannot be used.
-    const indexed = `select set_config('enable_sort', 'off', true), set_config('hnsw.iterative_scan', 'relaxed_order', true),
-      set_config('hnsw.ef_search', '${Math.min(Math.max(searchBreadth, limit), 1000)}', true), set_config('jit', 'off', true)`
+    const breadth = Math.min(Math.max(searchBreadth, limit), 1000)
+    const indexed = ['enable_sort = off', 'hnsw.iterative_scan = relaxed_order', `hnsw.ef_search = ${breadth}`]
     const rows = await this.#database.asAgent(
       caller,
       sql<{ memory_id: string; distance: number }>`
@@ -119,7 +119,7 @@ export class NearestMemories {
           and exists (select from acta.embedding_models where model_id = ${model_id} and active)
           ${method === 'index' ? sql`and width = ${width}` : sql``} ${filter ? filtered : sql``}
         order by distance limit ${limit}`,
-      { setup: [method === 'index' ? indexed : 'set local jit = off'] },
+      { setup: ['jit = off', ...(method === 'index' ? indexed : [])].map((setting) => `set local ${setting}`) },
     )
     return rows
       .map(({ memory_id, distance }) => ({ memory_id, similarity: Math.max(-1, Math.min(1, -distance)) }))
