@@ -71,10 +71,11 @@ export function hasSensitiveField(schema: JsonSchema | null): boolean {
   return schema !== null && placeOf([schema], schema).leadsToMark
 }
 
-/** Whether the field at `path` is marked, or lies within one that is. */
+/** Whether the field at `path` is marked, lies within one that is, or holds one. */
 export function isSensitiveAt(schema: JsonSchema | null, path: string[]): boolean {
   const reaches = (place: Place | undefined, [key, ...rest]: string[]): boolean => {
-    if (!place || place.isSensitive || key === undefined) return place?.isSensitive ?? false
+    if (!place) return false
+    if (place.isSensitive || key === undefined) return place.isSensitive || place.leadsToMark
     return reaches(place.at(key), rest) || (/^\d+$/.test(key) && reaches(place.at(Number(key)), rest))
   }
   return schema !== null && reaches(placeOf([schema], schema), path)

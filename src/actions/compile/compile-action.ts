@@ -57,7 +57,7 @@ export async function compileAction(
   refuseContradictions(definition, program)
   if (outputSchema) checkOutputKeys(program.effect.result, outputSchema as SchemaNode)
 
-  const scope = new Scope(schema)
+  const scope = new Scope(schema, { input: inputSchema, original: outputSchema })
   const reads = await findReads(definition, schema)
   const checking = new Compiler(schema, scope, readOnly ? lookUpRule : checkRule, reads)
   const verifying = new Compiler(schema, scope, afterRule)

@@ -1,10 +1,12 @@
 import type { OperationNodeSource } from 'kysely'
+import type { JsonSchema } from '../../base/json.ts'
 import { UserError } from '../../base/user-error.ts'
 import { isIndex } from '../language/field.ts'
 import { isSpread, referenceOf } from '../language/placeholder.ts'
 import type { Branch, IfStep, QueryStep, Reference } from '../language/program.ts'
 import { suggest } from '../language/suggest.ts'
 import { isPlainObject, isSql } from '../language/values.ts'
+import { isSensitiveAt } from '../sensitive.ts'
 import { type Code, code, join, print, quote, type Variable, withStatement } from './code.ts'
 import { arrayLiteral, constantValue, isConstant } from './constants.ts'
 import { renderFragment } from './fragment.ts'
@@ -23,6 +25,8 @@ import {
   variableValue,
 } from './value.ts'
 
+type DataSchemas = Record<'input' | 'original', JsonSchema | null>
+
 /** Turns what an author gave into SQL, knowing the steps compiled so far. */
 export class Scope {
   readonly inputs: Inputs
@@ -32,8 +36,12 @@ export class Scope {
   /** The branches around the code being compiled. */
   readonly branches: Branch[] = []
   readonly #schema: LiveSchema
+  readonly #data: DataSchemas
+  /** Set while a sensitive field may not be used, to say why. */
+  #secrecy: string | undefined
 
-  constructor(schema: LiveSchema) {
+  constructor(schema: LiveSchema, data: DataSchemas) {
+    this.#data = data
     this.#schema = schema
     this.inputs = new Inputs(schema)
   }
@@ -51,6 +59,25 @@ export class Scope {
     if (isSql(given)) return this.#expression(given)
     if (Array.isArray(given)) return this.#array(given)
     return isPlainObject(given) ? this.#object(given) : constantValue(given)
+  }
+
+  /** Refuses, with `reason`, any sensitive field that `compile` uses. */
+  async withoutSensitive<Result>(reason: string, compile: () => Promise<Result>): Promise<Result> {
+    this.#secrecy = reason
+    try {
+      return await compile()
+    } finally {
+      this.#secrecy = undefined
+    }
+  }
+
+  async #refuseSensitive({ source, path, label }: Reference): Promise<void> {
+    if ((source.kind === 'input' || source.kind === 'original') && isSensitiveAt(this.#data[source.kind], path)) {
+      throw new UserError(`${label} is sensitive, and ${this.#secrecy}`)
+    }
+    // SQL that a callback returned has become a step, which the author does not see.
+    if (source.kind === 'step' && source.step.kind !== 'if' && source.step.internal)
+      await this.value(source.step.statement)
   }
 
   async #expression(given: OperationNodeSource): Promise<Value> {
@@ -90,6 +117,7 @@ export class Scope {
   }
 
   async #reference({ source, path, label }: Reference): Promise<Value> {
+    if (this.#secrecy) await this.#refuseSensitive({ source, path, label })
     switch (source.kind) {
       case 'value':
         return this.#within(source.value, path, label)
