@@ -28,6 +28,7 @@ alter table acta.memory_vectors alter embedding set storage external, alter embe
 create index memory_vectors_audience on acta.memory_vectors (tenant_id, model_id, audience) where searchable;
 
 -- Searchable memories with no vector. It fills with no endpoint too, so that one set later has its work ready.
+-- A trigger stands in for a foreign key, whose check would make serializable writers of memories conflict.
 create table acta.embedding_queue (
   memory_id uuid not null,
   due_at timestamptz not null default now(),
@@ -35,8 +36,7 @@ create table acta.embedding_queue (
   leased boolean not null default false,
   tenant_id text collate "C" not null,
   error text,
-  primary key (tenant_id, memory_id),
-  foreign key (tenant_id, memory_id) references acta.memories on delete cascade
+  primary key (tenant_id, memory_id)
 );
 
 create index embedding_queue_due on acta.embedding_queue (tenant_id, due_at);

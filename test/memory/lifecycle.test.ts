@@ -1,4 +1,5 @@
 import { fileURLToPath } from 'node:url'
+import { sql } from 'kysely'
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { eventually, openBank } from '../support/bank.ts'
 
@@ -71,6 +72,80 @@ test.each([
   ).toBe('owner author member')
 })
 
+test.each([
+  ['private', 'author', 'author'],
+  ['project', 'owner author member readonly', 'owner author'],
+  ['team', 'owner author member readonly outsider admin', 'owner author admin'],
+])('in SQL, %s memories are selected by %s, and marked deleted by %s', async (visibility, readers, deleters) => {
+  const id = await store({ content: 'In SQL.', visibility })
+  const whoMay = (statement) =>
+    who(async (_, name) => {
+      const [tenant_id, agent_id] = name === 'stranger' ? ['other', 'author'] : ['acme', name]
+      const scopes = ['admin', 'stranger'].includes(name) ? ['admin'] : ['execute', 'read']
+      const rows = await bank.database.asAgent({ tenant_id, agent_id, scopes }, statement(agent_id)).catch((error) => {
+        if (error.code !== '42501') throw error
+        return []
+      })
+      return rows.length > 0
+    })
+  const update = (change) => sql`update acta.memories set ${change} where memory_id = ${id} returning 1`
+  // Without RETURNING on the insert, the select policy cannot refuse in the insert policy's place.
+  const insert = (author) => sql`
+    with stored as (
+      insert into acta.memories (tenant_id, memory_id, agent_id, project_id, visibility, content)
+      values ('acme', gen_random_uuid(), ${author}, ${project_id}, ${visibility}, 'Inserted.'))
+    select 1`
+  expect(await whoMay(() => sql`select 1 from acta.memories where memory_id = ${id}`)).toBe(readers)
+  expect(await whoMay(insert)).toBe('owner author member')
+  expect(await whoMay(() => insert('author'))).toBe('author')
+  expect(await whoMay((agent) => update(sql`content = ${agent}::text || ' in SQL'`))).toBe('author')
+  expect(await whoMay(() => update(sql`agent_id = 'member'`))).toBe('')
+  expect(await whoMay(() => sql`select 1 from acta.memory_versions where memory_id = ${id}`)).toBe(readers)
+  expect(await whoMay(() => update(sql`deleted_at = now()`))).toBe(deleters)
+  expect(await whoMay(() => sql`delete from acta.memories where memory_id = ${id} returning 1`)).toBe('')
+})
+
+test('each command has one policy at most, since two would be ORed', async () => {
+  const policies = await bank.query(
+    `select tablename::text, string_agg(cmd, ' ' order by cmd) as commands from pg_policies
+     where schemaname = 'acta' and tablename in ('memories', 'memory_versions', 'memory_reads', 'forgetting_rules') group by 1`,
+  )
+  expect(Object.fromEntries(policies.map(({ tablename, commands }) => [tablename, commands]))).toEqual({
+    memories: 'INSERT SELECT UPDATE',
+    memory_versions: 'SELECT',
+    forgetting_rules: 'INSERT SELECT UPDATE',
+  })
+})
+
+test('step.remember in TypeScript stores every option', async () => {
+  const { output } = await as.author.run('learn', { text: 'Learnt.', project: project_id })
+  expect((await as.outsider.get(`/memories/${output.memory_id}`)).body).toMatchObject({
+    content: 'Learnt.',
+    project_id,
+    visibility: 'team',
+    kind: 'procedural',
+    record_type: 'context',
+    importance: 0.25,
+    source: 'lessons',
+    metadata: { length: 7 },
+  })
+})
+
+test('overlapping serializable transactions that remember new things all commit', async () => {
+  const sessions = [await bank.session(), await bank.session()]
+  for (const session of sessions) {
+    await session.query(`begin isolation level serializable; set local app.tenant_id = 'acme'; set local app.agent_id = 'author';
+      select set_config('acta.execution_id', gen_random_uuid()::text, true)`)
+  }
+  for (const round of [1, 2, 3]) {
+    for (const [index, session] of sessions.entries()) {
+      await session.query('select acta.remember($1)', [{ content: `Overlap ${round} ${index}.`, project_id }])
+    }
+  }
+  for (const session of sessions) await session.query('commit')
+  expect(await bank.value(`select count(*)::integer from acta.memories where content like 'Overlap %'`)).toBe(6)
+})
+
 test('history keeps each version, for those who could read it', async () => {
   const id = await store({ content: 'Draft.', visibility: 'private' })
   expect((await edit(id, { content: 'Final.', visibility: 'team' })).body.version).toBe(2)
@@ -98,9 +173,25 @@ test('pieces follow their document through edits, deletion and a purge', async (
   expect(await pieces(as.author)).toEqual([])
   await as.author.post(`/memories/${id}/restore`)
   expect(await pieces(as.author)).toEqual(sections('elm'))
+  await bank.query(
+    `insert into acta.memory_vectors (tenant_id, memory_id, audience, model_id, width, searchable, embedding)
+     select tenant_id, memory_id, audience, 1, 1, true, '{1}' from acta.memories where document_id = $1`,
+    [id],
+  )
+  const ids = await bank.value('select array_agg(memory_id::text) from acta.memories where document_id = $1', [id])
+  const indexed = () =>
+    bank.value(
+      `select array[(select count(*) from acta.memory_terms where term in ('oak', 'elm')),
+        (select count(*) from acta.memory_term_lists where terms && '{oak,elm}'),
+        (select count(*) from acta.memory_vectors where memory_id = any ($1)),
+        (select count(*) from acta.embedding_queue where memory_id = any ($1))]::integer[]`,
+      [ids],
+    )
+  expect(await indexed()).toEqual([3, 3, 3, 3])
   expect((await as.author.post(`/memories/${id}/purge`)).status).toBe(403)
   expect((await as.stranger.post(`/memories/${id}/purge`)).status).toBe(404)
   expect((await bank.post(`/memories/${id}/purge`)).status).toBe(200)
+  expect(await indexed()).toEqual([0, 0, 0, 0])
   expect(
     await bank.query(
       `select 1 from acta.memories where content like '# Part%' union select 1 from acta.memory_versions where content like '# Part%'`,

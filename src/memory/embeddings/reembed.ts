@@ -91,7 +91,7 @@ async function switchTo({ kysely }: Database, move: Move): Promise<void> {
     )
     await sql`
       insert into acta.embedding_queue (tenant_id, memory_id) select tenant_id, memory_id from ${lacking(move)}
-      on conflict (tenant_id, memory_id) do update set due_at = now(), error = null`.execute(trx)
+      for key share of m on conflict (tenant_id, memory_id) do update set due_at = now(), error = null`.execute(trx)
     await sql`select acta.wake_embedders(array[${tenant}])`.execute(trx)
   })
   await sql`

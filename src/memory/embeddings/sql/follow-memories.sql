@@ -45,6 +45,16 @@ begin
 end
 $$;
 
+create or replace function acta.unqueue_erased_memories() returns trigger
+language plpgsql security definer set search_path = pg_catalog, pg_temp set enable_seqscan = off set jit = off as $$
+begin
+  delete from acta.embedding_queue q using old_rows o where q.tenant_id = o.tenant_id and q.memory_id = o.memory_id;
+  return null;
+end
+$$;
+
+create or replace trigger embeddings_delete after delete on acta.memories
+  referencing old table as old_rows for each statement execute function acta.unqueue_erased_memories();
 create or replace trigger embeddings_insert after insert on acta.memories
   referencing new table as new_rows for each statement execute function acta.queue_new_memories();
 create or replace trigger embeddings_update after update on acta.memories
