@@ -19,7 +19,8 @@ export function requireKey(authenticator: Authenticator): onRequestHookHandler {
     const key = /^bearer +(\S{1,200})$/i.exec(request.headers.authorization ?? '')?.[1]
     if (!key) return done(new ActaError('unauthorized', 'Send a key in the header Authorization: Bearer <key>.'))
     const admit = (caller: Caller): void => {
-      request.caller = caller
+      const { socket } = request.raw
+      request.caller = { ...caller, hasLeft: () => socket.writable === false }
       done()
     }
     const known = authenticator.recall(key)

@@ -22,6 +22,8 @@ export interface Caller {
   rate_limit: Rate | null
   /** The tenant's. */
   backlog_limit: number | null
+  /** Whether the client has hung up, so that no answer can reach it. */
+  hasLeft?(): boolean
 }
 
 export function hasScope(caller: Caller, scope: Scope): boolean {

@@ -11,10 +11,19 @@ const longestRestMs = 5000
 const shortestRestMs = 100
 
 export async function claimTask(database: Database, caller: Caller, seconds: number): Promise<Task | undefined> {
+  if (caller.hasLeft?.()) return undefined
   const [task] = await database.asEngine(
     sql<Task>`select ${taskColumns} from acta.claim_tasks(${caller.tenant_id}, ${caller.agent_id}, 1, ${seconds * 1000})`,
   )
-  return task
+  if (!task || !caller.hasLeft?.()) return task
+  // Nobody will hear of this claim, so it is undone, and its number can be given again.
+  await database.asEngine(sql`
+    update acta.tasks
+    set status = 'pending', leased = false, due_at = clock_timestamp(), attempts = attempts - 1,
+      started_at = case when attempts > 1 then started_at end
+    where tenant_id = ${caller.tenant_id} and task_id = ${task.task_id} and leased and attempts = ${task.attempt}
+    returning acta.announce_task(tenant_id, 'agent ' || assignee_id)`)
+  return undefined
 }
 
 export async function findOwnTask(database: Database, caller: Caller, id: string): Promise<Task> {

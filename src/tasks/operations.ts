@@ -107,7 +107,8 @@ export function taskOperations({ database, reads }: Pick<Engine, 'database' | 'r
       http: { method: 'POST', path: '/tasks/claim', body: '*', query: ['wait', 'lease_seconds'] },
       async run({ wait = 0, lease_seconds }, caller) {
         const claim = () => reads.use(caller.tenant_id, (pool) => claimTask(pool, caller, lease_seconds))
-        return { task: (await watch.until(caller.tenant_id, `agent ${caller.agent_id}`, wait, claim, Boolean)) ?? null }
+        const isOver = (task: unknown) => Boolean(task || caller.hasLeft?.())
+        return { task: (await watch.until(caller.tenant_id, `agent ${caller.agent_id}`, wait, claim, isOver)) ?? null }
       },
     }),
     operation({
