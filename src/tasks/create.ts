@@ -7,6 +7,7 @@ import { stringifyJson } from '../base/json.ts'
 import type { Database } from '../db/database.ts'
 import { traceIdOf } from '../events/traceparent.ts'
 import { type Caller, hasScope } from '../identity/caller.ts'
+import { checkApart } from './check-apart.ts'
 import { findTask, standingOn } from './read.ts'
 import type { Task } from './task.ts'
 
@@ -50,7 +51,7 @@ const writes = (role: string | null | undefined): boolean => role === 'owner' ||
 export async function createTask(database: Database, caller: Caller, request: NewTask): Promise<Task> {
   const { idempotency_key, traceparent, ...fields } = request
   await requirePlace(database, caller, request)
-  if (fields.result_schema) (await import('./result-schema.ts')).checkResultSchema(fields.result_schema)
+  if (fields.result_schema) await checkApart(caller.tenant_id, { schema: stringifyJson(fields.result_schema) })
   const row = {
     ...fields,
     tenant_id: caller.tenant_id,

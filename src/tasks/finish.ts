@@ -3,6 +3,7 @@ import { ActaError, invalidInput } from '../base/errors.ts'
 import { stringifyJson } from '../base/json.ts'
 import type { Database } from '../db/database.ts'
 import type { Caller } from '../identity/caller.ts'
+import { checkApart } from './check-apart.ts'
 import { findOwnTask, leaseLost } from './lease.ts'
 import { findTask, standingOn } from './read.ts'
 import type { Task } from './task.ts'
@@ -31,7 +32,9 @@ export async function completeTask(
   if (json.length > mostResultCharacters) {
     throw invalidInput([{ path: 'result', message: `It can have ${mostResultCharacters} characters. Use a blob.` }])
   }
-  if (result_schema && !finished_at) (await import('./result-schema.ts')).checkResult(result_schema, result)
+  if (result_schema && !finished_at) {
+    await checkApart(caller.tenant_id, { schema: stringifyJson(result_schema), result: json })
+  }
   return finish(database, caller, { ...report, status: 'completed', result: json })
 }
 

@@ -2,7 +2,7 @@ import { createContext, Script } from 'node:vm'
 import { type AST, RegExpParser, visitRegExpAST } from '@eslint-community/regexpp'
 import { Ajv2020, type ValidateFunction } from 'ajv/dist/2020.js'
 import { invalidInput } from '../base/errors.ts'
-import { type JsonSchema, stringifyJson } from '../base/json.ts'
+import type { JsonSchema } from '../base/json.ts'
 
 const mostSchemaCharacters = 16_000
 const mostCheckMs = 500
@@ -57,14 +57,14 @@ function compile(schema: JsonSchema): ValidateFunction {
 }
 
 /** `$async` would make every check seem to pass. */
-function plain(schema: JsonSchema): JsonSchema {
-  const { $schema: _dialect, $async: _async, ...rest } = JSON.parse(stringifyJson(schema))
+function plain(schema: string): JsonSchema {
+  const { $schema: _dialect, $async: _async, ...rest } = JSON.parse(schema)
   return rest
 }
 
-export function checkResultSchema(given: JsonSchema): void {
+export function checkResultSchema(given: string): void {
   const path = 'result_schema'
-  if (stringifyJson(given).length > mostSchemaCharacters) {
+  if (given.length > mostSchemaCharacters) {
     throw invalidInput([{ path, message: `It can have ${mostSchemaCharacters} characters.` }])
   }
   metaCheck ??= new Ajv2020(options).getSchema('https://json-schema.org/draft/2020-12/schema') as ValidateFunction
@@ -80,8 +80,8 @@ export function checkResultSchema(given: JsonSchema): void {
   })
 }
 
-export function checkResult(schema: JsonSchema, result: unknown): void {
-  const value: unknown = JSON.parse(stringifyJson(result))
+export function checkResult(schema: string, result: string): void {
+  const value: unknown = JSON.parse(result)
   const errors = withinTime('result', () => {
     const fits = compile(plain(schema))
     return fits(value) ? undefined : fits.errors
