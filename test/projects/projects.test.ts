@@ -56,6 +56,39 @@ test.each([
   expect((await as[who].request('DELETE', `${path}/members/owner`)).status).toBe(write)
 })
 
+test.each([
+  ['acme', 'owner', 'execute', true, true],
+  ['acme', 'member', 'execute', true, false],
+  ['acme', 'readonly', 'execute', true, false],
+  ['acme', 'outsider', 'execute', false, false],
+  ['acme', 'outsider', 'read', true, false],
+  ['acme', 'outsider', 'admin', true, true],
+  ['other', 'owner', 'admin', false, false],
+])(
+  'in SQL, %s/%s with %s sees a project: %s, and manages it: %s',
+  async (tenant_id, agent_id, scope, sees, manages) => {
+    const { id } = await newProject()
+    const run = (query) => bank.database.asAgent({ tenant_id, agent_id, scopes: [scope] }, query)
+    const reaches = async (query) => (await run(query)).length > 0
+    expect(await reaches(sql`select 1 from acta.projects where project_id = ${id}`)).toBe(sees)
+    expect(await reaches(sql`select 1 from acta.project_members where project_id = ${id}`)).toBe(sees)
+    const add = sql`insert into acta.project_members values ('acme', ${id}, 'new@x', 'member')`
+    if (manages) await run(add)
+    else await expect(run(add)).rejects.toThrow('row-level')
+    const row = (agent) => sql`where project_id = ${id} and agent_id = ${agent} returning 1`
+    expect(await reaches(sql`update acta.project_members set role = 'owner' ${row('member')}`)).toBe(manages)
+    expect(await reaches(sql`delete from acta.project_members ${row('owner')}`)).toBe(manages)
+    for (const query of [
+      sql`insert into acta.projects values ('acme', gen_random_uuid(), 'p', 'owner')`,
+      sql`update acta.projects set name = 'x'`,
+      sql`delete from acta.projects`,
+      sql`update acta.project_members set project_id = ${id}`,
+    ]) {
+      await expect(run(query)).rejects.toThrow('permission denied')
+    }
+  },
+)
+
 test('the policies keep an agent from changing another, or its own limit', async () => {
   const run = (query) => bank.database.asAgent({ tenant_id: 'acme', agent_id: 'member', scopes: ['execute'] }, query)
   expect(await run(sql`update acta.agents set role = role returning agent_id`)).toEqual([{ agent_id: 'member' }])

@@ -1,3 +1,5 @@
+import { once } from 'node:events'
+import { request } from 'node:http'
 import { sql } from 'kysely'
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { eventually, openBank, times } from '../support/bank.ts'
@@ -72,6 +74,23 @@ test('an expired lease returns the task, fences its holder, and finally fails it
   expect(await statusOf(child)).toBe('cancelled')
 })
 
+test.each(['/tasks/claim?wait=30', '/tools/acta_claim_task'])('a client that leaves %s holds no task', async (path) => {
+  const doer = await agent()
+  const id = await create({}, doer)
+  const gate = await bank.session()
+  await gate.query('begin; lock acta.tasks in share mode')
+  const headers = { authorization: `Bearer ${doer.key}`, 'content-type': 'application/json' }
+  const poll = request(doer.url + path, { method: 'POST', headers, agent: false }).end('{}')
+  const claims = `select count(*)::integer from pg_stat_activity
+    where datname = current_database() and wait_event = 'relation' and query like '%claim_tasks%'`
+  await eventually(() => bank.value(claims)).toBe(1)
+  // The server closes its half in turn, which shows that it has noticed.
+  poll.socket.end()
+  await once(poll, 'error')
+  await gate.query('commit')
+  expect(await claim(doer, '?wait=30')).toMatchObject({ task_id: id, attempt: 1 })
+})
+
 test('creation is idempotent', async () => {
   const send = (goal) => boss.post('/tasks', { goal }, { 'idempotency-key': 'k' })
   expect(new Set((await times(5, () => send('a'))).map(({ body }) => body.task_id)).size).toBe(1)
@@ -96,6 +115,19 @@ test('a result must fit its schema, at a bounded cost', async () => {
   expect((await report(1)).errors).toEqual([{ path: 'result', message: 'It must be string.' }])
   expect((await report(`${'a'.repeat(60)}!`)).errors[0].message).toContain('costs too much')
   expect((await report('aa')).status).toBe('completed')
+})
+
+test("costly checks hold up neither the API nor another tenant's check", async () => {
+  const id = await create({ result_schema: { pattern: '^(a|a)*$' } })
+  const neighbour = await agent({ tenant: 'other' })
+  let answered = 0
+  const costly = Array.from({ length: 6 }, () =>
+    boss.post(`/tasks/${id}/complete`, { result: `${'a'.repeat(60)}!` }).then(() => answered++),
+  )
+  await Promise.race(costly)
+  await create({ result_schema: { type: 'string' } }, neighbour)
+  expect(answered).toBeLessThan(6)
+  await Promise.all(costly)
 })
 
 test('a tree is bounded, listed and never left with orphans', async () => {
@@ -225,5 +257,25 @@ test("a running execution is stopped with its task, and a completed task's own g
   await eventually(bank.sleepers).toBe(1)
   await boss.post(`/tasks/${cancelled}/cancel`)
   expect((await boss.get(`/executions/${running}`)).body.status).toBe('cancelled')
+  await worker.stop('SIGKILL')
+})
+
+test("cancelling a task rolls back its saga's finished items", async () => {
+  const id = await create()
+  const account_id = await bank.account(100)
+  const pay = (action, amount) => ({ action, input: { account_id, amount } })
+  const items = [pay('pay', 1), pay('pay-guarded', 80), pay('pay', 1)]
+  const balance = () => bank.balance(account_id)
+  const worker = await bank.startWorker()
+  const { body } = await boss.post(`/executions?task_id=${id}`, { saga: true, items })
+  expect(body.items).toHaveLength(3)
+  await eventually(balance).toBe(99)
+  await boss.post(`/tasks/${id}/cancel`)
+  const statuses = await times(
+    3,
+    async (n) => (await boss.get(`/executions/${body.items[n].execution_id}`)).body.status,
+  )
+  expect(statuses).toEqual(['success', 'cancelled', 'cancelled'])
+  await eventually(balance).toBe(100)
   await worker.stop('SIGKILL')
 })
