@@ -1,6 +1,7 @@
-// Usage: npm run recall -- FOLDER, with ACTA_URL and ACTA_KEY set. See docs/search.md.
+// Usage: npm run recall -- FOLDER [--embeddings CACHE], with ACTA_URL and ACTA_KEY set. See docs/search.md.
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { parseArgs } from 'node:util'
 
 interface Conversation {
   turns: { id: string; speaker: string; text: string }[]
@@ -9,10 +10,11 @@ interface Conversation {
 
 const target = 0.7
 const batchSize = 100
-const [folder] = process.argv.slice(2)
+const { positionals, values } = parseArgs({ allowPositionals: true, options: { embeddings: { type: 'string' } } })
+const [folder] = positionals
 const { ACTA_URL: url, ACTA_KEY: key } = process.env
 if (!folder || !url || !key) {
-  console.error('Usage: ACTA_URL=... ACTA_KEY=... npm run recall -- FOLDER')
+  console.error('Usage: ACTA_URL=... ACTA_KEY=... npm run recall -- FOLDER [--embeddings CACHE]')
   process.exit(2)
 }
 
@@ -23,19 +25,31 @@ async function post<Answer>(path: string, body: unknown): Promise<Answer> {
   return (await response.json()) as Answer
 }
 
+async function embed(texts: string[]): Promise<number[][]> {
+  if (!values.embeddings) return []
+  const { sentenceVectors } = await import('./sentence-vectors.ts')
+  return sentenceVectors(texts, values.embeddings)
+}
+
 /** For each question, the share of its evidence that is among the first ten results. */
 async function recallsOf(source: string, { turns, questions }: Conversation): Promise<number[]> {
   type Items = { items: { memory_id: string }[] }
+  const contents = turns.map(({ speaker, text }) => `${speaker}: ${text}`)
+  const [ofTurns, ofQuestions] = [await embed(contents), await embed(questions.map(({ question }) => question))]
   const { project_id } = await post<{ project_id: string }>('/projects', { name: source })
-  const memories = turns.map(({ speaker, text }) => ({ content: `${speaker}: ${text}`, project_id, source }))
+  const memories = contents.map((content, index) => ({ content, project_id, source, embedding: ofTurns[index] }))
   const stored: Items['items'] = []
   for (let start = 0; start < memories.length; start += batchSize) {
     stored.push(...(await post<Items>('/memories/batch', { items: memories.slice(start, start + batchSize) })).items)
   }
   const memoryOf = new Map(turns.map(({ id }, index) => [id, stored[index]?.memory_id]))
   const recalls: number[] = []
-  for (const { question, evidence } of questions) {
-    const { items } = await post<Items>('/memories/search', { query: question, project_id })
+  for (const [index, { question, evidence }] of questions.entries()) {
+    const { items } = await post<Items>('/memories/search', {
+      query: question,
+      project_id,
+      embedding: ofQuestions[index],
+    })
     const found = evidence.filter((id) => items.some(({ memory_id }) => memory_id === memoryOf.get(id)))
     recalls.push(found.length / evidence.length)
   }
