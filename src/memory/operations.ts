@@ -15,7 +15,9 @@ const stored = z.object({
 
 export function memoryOperations(database: Database, reads: MemoryReads, embeddings: GivenEmbeddings): Operation[] {
   async function store(caller: Caller, items: NewMemory[]): Promise<Stored[]> {
-    const results = await embeddings.around(caller, items, () => storeMemories(database, caller, items))
+    const results = await embeddings.around(caller, items, (alongside) =>
+      storeMemories(database, caller, items, alongside),
+    )
     reads.noteReads(
       caller.tenant_id,
       results.flatMap(({ memory_id, created }) => (created ? [] : memory_id)),

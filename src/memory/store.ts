@@ -1,4 +1,4 @@
-import { sql } from 'kysely'
+import { type RawBuilder, sql } from 'kysely'
 import pg from 'pg'
 import { ActaError, invalidInput } from '../base/errors.ts'
 import { stringifyJson } from '../base/json.ts'
@@ -10,6 +10,9 @@ export interface Stored {
   memory_id: string
   created: boolean
 }
+
+/** A function call that commits with the memories, given the array of their ids. */
+export type Alongside = (ids: RawBuilder<unknown>) => RawBuilder<unknown>
 
 export const writeTimeoutMs = 30_000
 
@@ -32,14 +35,24 @@ export function explainRefusal(error: unknown): never {
 }
 
 /** Stores all or none, and answers for each in order. */
-export async function storeMemories(database: Database, author: Principal, items: NewMemory[]): Promise<Stored[]> {
+export async function storeMemories(
+  database: Database,
+  author: Principal,
+  items: NewMemory[],
+  alongside?: Alongside,
+): Promise<Stored[]> {
   for (const [index, item] of items.entries())
     checkMetadata(item, items.length > 1 ? `items.${index}.metadata` : undefined)
   const rows: object[] = []
   for (const { embedding: _storedApart, ...item } of items)
     rows.push({ ...item, pieces: await splitDocument(item.content) })
-  const query = sql<Stored>`
-    select * from acta.store_memories(${author.tenant_id}, ${author.agent_id}, ${stringifyJson(rows)}::jsonb)`
+  const store = sql`acta.store_memories(${author.tenant_id}, ${author.agent_id}, ${stringifyJson(rows)}::jsonb)`
+  const query = alongside
+    ? sql<Stored>`
+        with stored as materialized (select * from ${store} with ordinality)
+        select memory_id, created from stored, ${alongside(sql`array(select memory_id from stored order by ordinality)`)}
+        order by ordinality`
+    : sql<Stored>`select * from ${store}`
   for (let attempt = 1; ; attempt++) {
     try {
       return await database.asAgent(author, query, { timeoutMs: writeTimeoutMs })

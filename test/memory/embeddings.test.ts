@@ -62,6 +62,36 @@ describe.skipIf(!available)('with pgvector, installed later in a schema of its o
     await expect(nearest.find(agent('one'), { embedding: [1], limit: 5 })).rejects.toThrow('has 1 dimensions')
   })
 
+  test('a search through the API finds by a vector what shares no word, within its project and filter', async () => {
+    const client = await bank.clientFor({ tenant: 'api' })
+    const { project_id } = (await client.post('/projects', { name: 'Pets' })).body
+    const items = [
+      { content: 'no vector', project_id },
+      { content: 'kitten', project_id, embedding: [1, 0] },
+      { content: 'puppy', project_id, embedding: [0, 1], metadata: { barks: true } },
+      { content: 'tiger', embedding: [1, 0.1] },
+    ]
+    expect((await client.post('/memories/batch', { items })).status).toBe(201)
+    const search = (more, as = client) => as.post('/memories/search', { query: 'cat', embedding: [1, 0], ...more })
+    const find = async (...args) => (await search(...args)).body.items.map(({ content }) => content)
+    expect(await find()).toEqual(['kitten', 'tiger', 'puppy'])
+    expect(await find({ project_id })).toEqual(['kitten', 'puppy'])
+    expect(await find({ filter: { barks: true } })).toEqual(['puppy'])
+    expect(await find({ query: 'puppy' })).toEqual(['puppy', 'kitten', 'tiger'])
+    expect(await find({}, await bank.clientFor({ tenant: 'api', agent: 'outsider' }))).toEqual([])
+    for (const embedding of [[1], [0, 0]]) expect((await search({ embedding })).status).toBe(422)
+  })
+
+  test('a memory whose vector cannot be stored is not stored either, and fixes no size', async () => {
+    const client = await bank.clientFor({ tenant: 'atomic' })
+    await bank.query(`alter table acta.memory_vectors add constraint fault check (tenant_id <> 'atomic')`)
+    const { status } = await client.post('/memories', { content: 'half', embedding: [1, 2] })
+    await bank.query('alter table acta.memory_vectors drop constraint fault')
+    expect(status).toBeGreaterThanOrEqual(400)
+    expect(await bank.value(`select count(*)::integer from acta.memories where tenant_id = 'atomic'`)).toBe(0)
+    await store(client, 'whole', { embedding: [1, 2, 3] })
+  })
+
   test("a long document's embedding finds its first piece", async () => {
     const content = Array.from({ length: 40 }, (_, n) => `# Part ${n}\n\n${'word '.repeat(150)}`).join('\n\n')
     const id = await store(await bank.clientFor({ tenant: 'long' }), content, { embedding: [1, 1] })

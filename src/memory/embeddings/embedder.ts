@@ -84,7 +84,7 @@ export class Embedder {
       (await recordModel(database, tenant, endpoint.defaultModel, await probe(endpoint, endpoint.defaultModel, signal)))
     if (model.model === null) return []
     const { embedded, refused } = await embedBatch(endpoint, model, batch, signal)
-    await storeVectors(database, { tenant, modelId: model.model_id, from: 'endpoint' }, embedded)
+    await storeVectors(database, { tenant, modelId: model.model_id }, embedded)
     this.#failures = 0
     if (refused[0]) this.#faults.report('A memory was not embedded', new Error(refused[0].error))
     return [...this.#held].flatMap((lease) => {

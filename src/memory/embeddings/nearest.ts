@@ -32,6 +32,11 @@ interface Space extends TenantModel {
   crowded: boolean
 }
 
+interface Row {
+  memory_id: string
+  distance: number
+}
+
 const exactUpTo = 2000
 const rememberedCallers = 1000
 const rememberMs = 10_000
@@ -105,22 +110,30 @@ export class NearestMemories {
   ): Promise<Near[]> {
     const width = sql.lit(widthOf(dimensions))
     const type = sql`${sql.id(schema)}.halfvec(${width})`
-    const distance = sql`(embedding::${type} operator(${sql.id(schema)}.<#>) ${`[${toStored(embedding)}]`}::${type})`
+    const target = `[${toStored(embedding)}]`
+    const distance = sql`(embedding::${type} operator(${sql.id(schema)}.<#>) ${target}::${type})`
     const filtered = sql`and exists (
       select from acta.memories m where m.tenant_id = v.tenant_id and m.memory_id = v.memory_id and (${filter}))`
     // With sorting off, only the index can give the order. Without the width, the index cannot be used.
     const breadth = Math.min(Math.max(searchBreadth, limit), 1000)
     const indexed = ['enable_sort = off', 'hnsw.iterative_scan = relaxed_order', `hnsw.ef_search = ${breadth}`]
-    const rows = await this.#database.asAgent(
-      caller,
-      sql<{ memory_id: string; distance: number }>`
+    const planned = sql.id('acta', `nearest_${widthOf(dimensions)}`)
+    const rows =
+      method === 'index' && !filter
+        ? await this.#database.asAgent(
+            caller,
+            sql<Row>`select * from ${planned}(${model_id}, ${target}, ${limit}, ${breadth})`,
+          )
+        : await this.#database.asAgent(
+            caller,
+            sql<Row>`
         select memory_id, ${distance} as distance from acta.memory_vectors v
         where searchable and model_id = ${model_id}
           and exists (select from acta.embedding_models where model_id = ${model_id} and active)
           ${method === 'index' ? sql`and width = ${width}` : sql``} ${filter ? filtered : sql``}
         order by distance limit ${limit}`,
-      { setup: ['jit = off', ...(method === 'index' ? indexed : [])].map((setting) => `set local ${setting}`) },
-    )
+            { setup: ['jit = off', ...(method === 'index' ? indexed : [])].map((setting) => `set local ${setting}`) },
+          )
     return rows
       .map(({ memory_id, distance }) => ({ memory_id, similarity: Math.max(-1, Math.min(1, -distance)) }))
       .sort((a, b) => b.similarity - a.similarity)

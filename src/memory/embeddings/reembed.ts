@@ -70,7 +70,7 @@ export async function finishMove(
     after = rows.at(-1)?.id
     if (!after) break
     const { embedded } = await embedPatiently(endpoint, move, rows)
-    await storeVectors(database, { tenant: move.tenant, modelId: move.model_id, from: 'endpoint' }, embedded)
+    await storeVectors(database, { tenant: move.tenant, modelId: move.model_id }, embedded)
     advance(rows.length)
   }
   await switchTo(database, move)

@@ -11,13 +11,13 @@ export interface Embedded extends MemoryText {
   embedding: number[]
 }
 
-/** A caller's vector replaces one that is there, and the endpoint's never does. See `acta.store_vectors`. */
+/** The endpoint's vectors never replace one that is there. See `acta.store_vectors`. */
 export async function storeVectors(
   database: Database,
-  { tenant, modelId, from }: { tenant: string; modelId: number; from: 'caller' | 'endpoint' },
+  { tenant, modelId }: { tenant: string; modelId: number },
   items: Embedded[],
 ): Promise<void> {
   const rows = items.map(({ id, content, embedding }) => ({ id, content, embedding: `{${toStored(embedding)}}` }))
-  const query = sql`select acta.store_vectors(${tenant}, ${modelId}, ${JSON.stringify(rows)}, ${from === 'caller'})`
+  const query = sql`select acta.store_vectors(${tenant}, ${modelId}, ${JSON.stringify(rows)}, false)`
   await database.asEngine(query, { timeoutMs: 60_000 })
 }

@@ -22,6 +22,22 @@ begin
     execute format('grant usage on schema %I to %I', home, tenant_role);
   end if;
   foreach width in array array[128, 256, 384, 512, 768, 1024, 1536, 3072, 4000] loop
+    -- A function keeps its plan, which takes about as long to make as to run. It runs under the caller's policies.
+    execute format($create$
+      create or replace function acta.nearest_%1$s(wanted_model integer, target %2$I.halfvec, most integer, breadth integer)
+      returns table (memory_id uuid, distance float8) language plpgsql
+      set enable_sort = off set jit = off set plan_cache_mode = force_generic_plan as $body$
+      declare
+        ignored text := set_config('hnsw.iterative_scan', 'relaxed_order', true) || set_config('hnsw.ef_search', breadth::text, true);
+      begin
+        return query select v.memory_id, embedding::%2$I.halfvec(%1$s) operator(%2$I.<#>) target from acta.memory_vectors v
+        where searchable and width = %1$s and model_id = wanted_model
+          and exists (select from acta.embedding_models where model_id = wanted_model and active)
+        order by 2 limit most;
+      end
+      $body$;
+      revoke execute on function acta.nearest_%1$s from public;
+      grant execute on function acta.nearest_%1$s to %3$I$create$, width, home, tenant_role);
     continue when to_regclass('acta.memory_vectors_' || width) is not null;
     execute format(
       'create index memory_vectors_%1$s on acta.memory_vectors using hnsw ((embedding::%2$I.halfvec(%1$s)) %2$I.halfvec_ip_ops)
