@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto'
+import { sql } from 'kysely'
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { rank } from '../../src/memory/search/rank.ts'
 import { eventually, openBank } from '../support/bank.ts'
@@ -130,6 +131,48 @@ test('filters apply before the limit, and to neighbours', async () => {
   expect(await find('tea', { kind: 'procedural' })).toEqual([])
   expect(await find('tea', { source: 'mail' })).toEqual([])
 })
+
+test('pruning leaves the best matches and their scores as they are', async () => {
+  const { tenant, search } = await remembering()
+  await bank.query(
+    `insert into acta.memories (tenant_id, memory_id, agent_id, visibility, source, importance, content)
+    select $1, gen_random_uuid(), 'ann', 'private', n / 20, n % 11 / 10.0, (
+      select string_agg('w' || floor(200 ^ (get_byte(sha256((n * 100 + i)::text::bytea), 0) / 256.0)), ' ')
+      from generate_series(0, 3 + n % 9) i)
+    from generate_series(1, 1500) n`,
+    [tenant],
+  )
+  for (const query of ['w1 w2 w9', 'w1 w12 w20 w30', 'w1 w2', 'w1 w3 w5 w8 w15 w40']) {
+    // A filter turns pruning off, and every memory passes this one.
+    const [pruned, whole] = [await search(query), await search(query, { filter: {} })]
+    expect(pruned).toHaveLength(10)
+    expect(pruned).toEqual(whole.map((hit) => ({ ...hit, score: expect.closeTo(hit.score, 9) })))
+  }
+})
+
+test.each(['memory_terms', 'memory_totals'])(
+  'in SQL, an agent reads only its audiences of %s, and writes none',
+  async (table) => {
+    await remembering({ content: 'tea', visibility: 'team' })
+    const { tenant } = await remembering(
+      'tea',
+      { content: 'tea', agent: 'bob' },
+      { content: 'tea', agent: 'bob', visibility: 'team' },
+    )
+    const run = (query) => bank.database.asAgent({ tenant_id: tenant, agent_id: 'ann', scopes: ['admin'] }, query)
+    const name = sql.id('acta', table)
+    expect(await run(sql`select tenant_id, audience from ${name} order by audience`)).toEqual([
+      { tenant_id: tenant, audience: 'agent ann' },
+      { tenant_id: tenant, audience: 'team' },
+    ])
+    for (const write of [
+      sql`delete from ${name}`,
+      sql`update ${name} set length = 0`,
+      sql`insert into ${name} (length) values (1)`,
+    ])
+      await expect(run(write)).rejects.toThrow('permission denied')
+  },
+)
 
 test('a second pass finds what shares words with the first hits', async () => {
   const { find } = await remembering('The outage was in Frankfurt', 'Frankfurt lost power', 'Lunch')
