@@ -66,6 +66,10 @@ describe("G7: a tenant never sees another's records, also when DATABASE_URL name
         and has_table_privilege($1, oid, 'select, insert, update, delete')
       union select proname from pg_proc where pronamespace = 'acta'::regnamespace and has_function_privilege($1, oid, 'execute')
       order by name`
-    expect(await bank.query(usable, [roles.action_role])).toEqual([{ name: 'enqueue' }, { name: 'send' }])
+    expect(await bank.query(usable, [roles.action_role])).toEqual([
+      { name: 'enqueue' },
+      { name: 'remember' },
+      { name: 'send' },
+    ])
   })
 })
