@@ -13,6 +13,14 @@ create table acta.agents (
   agent_id text collate "C" not null,
   role text,
   capabilities text[] not null default '{}',
+  -- With a model, workers take this agent's tasks.
+  model text,
+  large_model text,
+  system_prompt text,
+  actions text[] not null default '{}', -- those that its model may call
+  tools text[] not null default '{}', -- the same, of outside MCP servers
+  claims jsonb not null default '{}', -- what its model's calls carry in place of a key's
+  max_steps integer, -- for its tasks that set none
   rate_limit jsonb, -- {max, seconds}
   created_at timestamptz not null default now(),
   primary key (tenant_id, agent_id)

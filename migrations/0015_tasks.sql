@@ -24,6 +24,13 @@ create table acta.tasks (
   attempts integer not null default 0, -- claims so far, and the fence
   lapses integer not null default 0, -- leases that expired; only these count towards max_attempts
   max_attempts integer not null,
+  -- These concern a task that a model works on. Each budget covers the subtree, and null leaves it to the default.
+  difficulty text not null default 'normal' check (difficulty in ('easy', 'normal', 'hard')),
+  max_steps integer,
+  max_tokens bigint,
+  max_seconds integer,
+  max_depth integer,
+  paused boolean not null default false,
   key_hash bytea,
   request_hash bytea,
   created_at timestamptz not null,
