@@ -45,8 +45,8 @@ export class Authenticator {
           'key.agent_id',
           'key_id',
           'scopes',
-          'actions',
-          'claims',
+          'key.actions',
+          'key.claims',
           'rate_limit',
           'backlog_limit',
         ])
