@@ -64,4 +64,6 @@ create policy may_update on acta.agents for update to :"tenant_role"
 -- Projects are made only by acta.create_project, so that none is without an owner.
 grant select on acta.projects, acta.managed_projects to :"tenant_role";
 grant select, insert, update (role), delete on acta.project_members to :"tenant_role";
-grant insert (tenant_id, agent_id, role, capabilities), update (role, capabilities) on acta.agents to :"tenant_role";
+-- All but the role and capabilities take the admin scope: see acta.guard_agent_setup.
+grant insert (tenant_id, agent_id, role, capabilities, model, large_model, system_prompt, actions, tools, claims, max_steps),
+  update (role, capabilities, model, large_model, system_prompt, actions, tools, claims, max_steps) on acta.agents to :"tenant_role";

@@ -41,7 +41,11 @@ create table acta.tasks (
   foreign key (tenant_id, project_id) references acta.projects
 );
 
-create index tasks_ready on acta.tasks (tenant_id, assignee_id, priority desc, created_at) where not leased and due_at is not null;
+create index tasks_ready on acta.tasks (tenant_id, assignee_id, priority desc, created_at)
+  where not leased and not paused and due_at is not null;
+-- These two give an agent's status.
+create index tasks_open on acta.tasks (tenant_id, assignee_id, paused, status) where finished_at is null;
+create index tasks_ended on acta.tasks (tenant_id, assignee_id, finished_at) where status in ('completed', 'failed');
 create index tasks_leased on acta.tasks (due_at) where leased;
 create index tasks_assignee on acta.tasks (tenant_id, assignee_id, task_id);
 create index tasks_assigner on acta.tasks (tenant_id, assigner_id, task_id);

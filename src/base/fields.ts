@@ -24,3 +24,5 @@ export interface Page<Item> {
 export function pageOf<Item>(item: z.ZodType<Item>): z.ZodType<Page<Item>> {
   return z.object({ items: z.array(item), next_cursor: z.string().nullable() })
 }
+
+export const stepBudget: z.ZodInt = z.int().min(1).max(10_000)

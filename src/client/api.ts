@@ -769,6 +769,64 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/tasks/{id}/pause": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Pause a task and its subtree
+         * @description They are not claimed, and models take no further step. Executions already submitted go on.
+         */
+        post: operations["pause_task"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/tasks/{id}/resume": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Resume a task and its subtree */
+        post: operations["resume_task"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/tasks/{id}/messages": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List all of a task's messages, oldest first */
+        get: operations["list_task_messages"];
+        put?: never;
+        /**
+         * Send a message to whoever works on a task
+         * @description A model reads it before its next decision. Subtasks do not get it.
+         */
+        post: operations["redirect_task"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/memories": {
         parameters: {
             query?: never;
@@ -938,7 +996,7 @@ export interface paths {
         get: operations["get_agent"];
         /**
          * Describe an agent
-         * @description Changes only the fields given. An agent describes itself; an admin describes or registers any.
+         * @description Changes only the fields given. An agent describes itself; an admin describes or registers any, and alone sets models, prompts, grants and budgets.
          */
         put: operations["put_agent"];
         post?: never;
@@ -1621,11 +1679,26 @@ export interface components {
             /** @description How often it has been claimed. Send it back when you renew or report. */
             attempt: number;
             max_attempts: number;
+            paused: boolean;
+            /** @enum {string} */
+            difficulty: "easy" | "normal" | "hard";
+            max_steps: number | null;
+            max_tokens: number | null;
+            max_seconds: number | null;
+            max_depth: number | null;
             lease_expires_at: string | null;
             /** Format: date-time */
             created_at: string;
             started_at: string | null;
             finished_at: string | null;
+        };
+        TaskMessage: {
+            /** @description From 1. */
+            n: number;
+            author_id: string;
+            text: string;
+            /** Format: date-time */
+            created_at: string;
         };
         Memory: {
             /** Format: uuid */
@@ -1661,6 +1734,21 @@ export interface components {
             agent_id: string;
             role: string | null;
             capabilities: string[];
+            /** @enum {string} */
+            status: "idle" | "running" | "paused" | "error";
+            model: string | null;
+            large_model: string | null;
+            max_steps: number | null;
+            /** @description Null except to the agent itself, and to read and admin keys. */
+            system_prompt: string | null;
+            /** @description Null except to the agent itself, and to read and admin keys. */
+            actions: string[] | null;
+            /** @description Null except to the agent itself, and to read and admin keys. */
+            tools: string[] | null;
+            /** @description Null except to the agent itself, and to read and admin keys. */
+            claims: {
+                [key: string]: string;
+            } | null;
             /** Format: date-time */
             created_at: string;
         };
@@ -3662,6 +3750,19 @@ export interface operations {
                      * @default 3
                      */
                     max_attempts?: number;
+                    /**
+                     * @description Chooses between the models of its assignee. The default is normal.
+                     * @enum {string}
+                     */
+                    difficulty?: "easy" | "normal" | "hard";
+                    /** @description Model calls, for it and all below it. */
+                    max_steps?: number;
+                    /** @description Tokens in and out, for it and all below it. */
+                    max_tokens?: number;
+                    /** @description Time for it and all below it. */
+                    max_seconds?: number;
+                    /** @description Levels of subtasks that models may add below it. */
+                    max_depth?: number;
                 };
             };
         };
@@ -3991,6 +4092,138 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Task"];
+                };
+            };
+            /** @description The request was refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    pause_task: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Task"];
+                };
+            };
+            /** @description The request was refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    resume_task: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Task"];
+                };
+            };
+            /** @description The request was refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_task_messages: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        items: components["schemas"]["TaskMessage"][];
+                    };
+                };
+            };
+            /** @description The request was refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    redirect_task: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": {
+                    text: string;
+                };
+            };
+        };
+        responses: {
+            /** @description The message. */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TaskMessage"];
                 };
             };
             /** @description The request was refused. */
@@ -4645,6 +4878,21 @@ export interface operations {
                     role?: string | null;
                     /** @description Tags that others find it by. */
                     capabilities?: string[];
+                    /** @description With one, workers take the agent's tasks. Null clears it. */
+                    model?: string | null;
+                    /** @description For hard tasks, and after repeated failures. */
+                    large_model?: string | null;
+                    system_prompt?: string | null;
+                    /** @description The actions that its model may call. None by default. */
+                    actions?: string[];
+                    /** @description The tools of outside MCP servers that its model may call. None by default. */
+                    tools?: string[];
+                    /** @description What actions read as caller.claims in its model's calls. */
+                    claims?: {
+                        [key: string]: string;
+                    };
+                    /** @description For its tasks that set none. */
+                    max_steps?: number | null;
                 };
             };
         };

@@ -2,16 +2,16 @@ import { createHash } from 'node:crypto'
 import { sql } from 'kysely'
 import { z } from 'zod'
 import { ActaError, invalidInput } from '../base/errors.ts'
-import { jsonObject, text } from '../base/fields.ts'
+import { jsonObject, stepBudget, text } from '../base/fields.ts'
 import { stringifyJson } from '../base/json.ts'
 import type { Database } from '../db/database.ts'
 import { traceIdOf } from '../events/traceparent.ts'
 import { type Caller, hasScope } from '../identity/caller.ts'
 import { checkApart } from './check-apart.ts'
 import { findTask, standingOn } from './read.ts'
-import type { Task } from './task.ts'
+import { difficulty, type Task } from './task.ts'
 
-const limits = { depth: 10, children: 500, tree: 2000 }
+export const limits = { depth: 10, children: 500, tree: 2000 }
 const lines = z.array(z.string().min(1).max(2000)).max(50).default([])
 
 export const newTask = z.object({
@@ -29,6 +29,11 @@ export const newTask = z.object({
   acceptance_criteria: lines,
   result_schema: jsonObject.optional().describe('JSON Schema 2020-12 that the result must fit.'),
   max_attempts: z.int().min(1).max(100).default(3).describe('It fails once this many leases have expired.'),
+  difficulty: difficulty.optional().describe('Chooses between the models of its assignee. The default is normal.'),
+  max_steps: stepBudget.optional().describe('Model calls, for it and all below it.'),
+  max_tokens: z.int().min(1).optional().describe('Tokens in and out, for it and all below it.'),
+  max_seconds: z.int().min(1).max(31_536_000).optional().describe('Time for it and all below it.'),
+  max_depth: z.int().min(0).max(limits.depth).optional().describe('Levels of subtasks that models may add below it.'),
   idempotency_key: text.optional().describe('A repeat with the same key yields the first task.'),
   traceparent: z.string().optional().describe('W3C Trace Context.'),
 })

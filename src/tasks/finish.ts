@@ -5,7 +5,7 @@ import type { Database } from '../db/database.ts'
 import type { Caller } from '../identity/caller.ts'
 import { checkApart } from './check-apart.ts'
 import { findOwnTask, leaseLost } from './lease.ts'
-import { findTask, standingOn } from './read.ts'
+import { findTask, requireOversight } from './read.ts'
 import type { Task } from './task.ts'
 
 const mostResultCharacters = 256_000
@@ -48,10 +48,7 @@ export async function failTask(
 }
 
 export async function cancelTask(database: Database, caller: Caller, id: string): Promise<Task> {
-  const { oversees, project_role } = await standingOn(database, caller, id)
-  if (!oversees && project_role !== 'owner') {
-    throw new ActaError('forbidden', "Only its assigner, an agent above it or its project's owner can cancel a task.")
-  }
+  await requireOversight(database, caller, id, 'cancel')
   const error = { code: 'cancelled', message: `Cancelled by ${caller.agent_id}.` }
   return finish(database, caller, { id, status: 'cancelled', error })
 }

@@ -12,10 +12,16 @@ const shortestRestMs = 100
 
 export async function claimTask(database: Database, caller: Caller, seconds: number): Promise<Task | undefined> {
   if (caller.hasLeft?.()) return undefined
-  const [task] = await database.asEngine(
-    sql<Task>`select ${taskColumns} from acta.claim_tasks(${caller.tenant_id}, ${caller.agent_id}, 1, ${seconds * 1000})`,
-  )
-  if (!task || !caller.hasLeft?.()) return task
+  const [found] = await database.asEngine(sql<Task & { has_model: boolean }>`
+    select model is not null as has_model, task.* from acta.agents agent left join lateral (
+      select ${taskColumns} from acta.claim_tasks(agent.tenant_id, agent.agent_id, (model is null)::integer, ${seconds * 1000})
+    ) task on true
+    where agent.tenant_id = ${caller.tenant_id} and agent.agent_id = ${caller.agent_id}`)
+  if (!found) return undefined
+  const { has_model, ...task } = found
+  if (has_model) throw new ActaError('forbidden', 'This agent has a model, so only workers claim its tasks.')
+  if (!task.task_id) return undefined
+  if (!caller.hasLeft?.()) return task
   // Nobody will hear of this claim, so it is undone, and its number can be given again.
   await database.asEngine(sql`
     update acta.tasks

@@ -61,6 +61,12 @@ export function standingOn(database: Database, caller: Caller, id: string): Prom
   return readOne(database, caller, id, columns)
 }
 
+export async function requireOversight(database: Database, caller: Caller, id: string, verb: string): Promise<void> {
+  const { oversees, project_role } = await standingOn(database, caller, id)
+  if (oversees || project_role === 'owner') return
+  throw new ActaError('forbidden', `Only its assigner, an agent above it or its project's owner can ${verb} a task.`)
+}
+
 export function listTasks(
   database: Database,
   caller: Caller,

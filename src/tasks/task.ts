@@ -4,6 +4,8 @@ import { jsonObject, timestamp } from '../base/fields.ts'
 
 export const taskStatus = z.enum(['pending', 'in_progress', 'completed', 'failed', 'cancelled'])
 
+export const difficulty = z.enum(['easy', 'normal', 'hard'])
+
 export const taskSchema = z
   .object({
     task_id: z.uuid(),
@@ -24,6 +26,12 @@ export const taskSchema = z
     trace_id: z.string(),
     attempt: z.int().describe('How often it has been claimed. Send it back when you renew or report.'),
     max_attempts: z.int(),
+    paused: z.boolean(),
+    difficulty,
+    max_steps: z.int().nullable(),
+    max_tokens: z.int().nullable(),
+    max_seconds: z.int().nullable(),
+    max_depth: z.int().nullable(),
     lease_expires_at: timestamp.nullable(),
     created_at: timestamp,
     started_at: timestamp.nullable(),
@@ -37,5 +45,6 @@ export const taskColumns: RawBuilder<unknown> = sql`
   task_id, status, goal, constraints, acceptance_criteria, result_schema, result, error, assigner_id, assignee_id,
   project_id, parent_id, root_id, cardinality(path) - 1 as depth, priority, replace(trace_id::text, '-', '') as trace_id,
   attempts as attempt, max_attempts, case when leased then acta.iso_time(due_at) end as lease_expires_at,
+  paused, difficulty, max_steps, max_tokens::double precision as max_tokens, max_seconds, max_depth,
   acta.iso_time(created_at) as created_at, acta.iso_time(started_at) as started_at,
   acta.iso_time(finished_at) as finished_at`

@@ -9,7 +9,7 @@ begin
     due_at = clock_timestamp() + p_lease_ms * interval '1 ms'
   where tenant_id = p_tenant_id and task_id = any (array(
     select task_id from acta.tasks
-    where tenant_id = p_tenant_id and assignee_id = p_agent_id and not leased and due_at <= clock_timestamp()
+    where tenant_id = p_tenant_id and assignee_id = p_agent_id and not leased and not paused and due_at <= clock_timestamp()
     order by priority desc, created_at limit p_count for update skip locked))
   returning *;
   perform acta.require_flush();

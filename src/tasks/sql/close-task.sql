@@ -10,7 +10,7 @@ declare
 begin
   with closed as (
     update acta.tasks
-    set leased = false, due_at = null, finished_at = clock_timestamp(),
+    set leased = false, paused = false, due_at = null, finished_at = clock_timestamp(),
       status = case when task_id = t.task_id then p_status else 'cancelled' end,
       result = case when task_id = t.task_id then p_result end,
       error = case when task_id = t.task_id then p_error else v_cause end

@@ -34,13 +34,15 @@ begin
   id := (acta.new_execution_ids(v_now, 1))[1];
   insert into acta.tasks (
     tenant_id, task_id, parent_id, root_id, path, project_id, trace_id, assigner_id, assignee_id, overseers, goal,
-    constraints, acceptance_criteria, result_schema, priority, due_at, max_attempts, key_hash, request_hash, created_at)
+    constraints, acceptance_criteria, result_schema, priority, due_at, max_attempts, key_hash, request_hash, created_at,
+    difficulty, max_steps, max_tokens, max_seconds, max_depth, paused)
   values (
     t.tenant_id, id, t.parent_id, coalesce(v_parent.root_id, id), v_parent.path || id,
     coalesce(t.project_id, v_parent.project_id), coalesce(t.trace_id, v_parent.trace_id, id), t.assigner_id, t.assignee_id,
     array(select distinct agent from unnest(v_parent.overseers || array[v_parent.assignee_id, t.assigner_id]) agent where agent is not null),
     t.goal, t.constraints, t.acceptance_criteria, t.result_schema, coalesce(t.priority, v_parent.priority, 0), v_now,
-    t.max_attempts, t.key_hash, t.request_hash, v_now);
+    t.max_attempts, t.key_hash, t.request_hash, v_now,
+    coalesce(t.difficulty, 'normal'), t.max_steps, t.max_tokens, t.max_seconds, t.max_depth, coalesce(v_parent.paused, false));
   perform acta.announce_task(t.tenant_id, 'agent ' || t.assignee_id), acta.require_flush();
   verdict := 'created';
 end
