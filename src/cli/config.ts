@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { UserError } from '../base/user-error.ts'
 import { embeddingSettings } from './settings/embeddings.ts'
+import { modelSettings } from './settings/models.ts'
 import { storageSettings } from './settings/storage.ts'
 import { telemetrySettings } from './settings/telemetry.ts'
 import { wholeNumber } from './settings/whole-number.ts'
@@ -36,6 +37,7 @@ const settings = z.object({
     .transform((names) => names.toLowerCase().split(/ *, */))
     .default([]),
   ...embeddingSettings,
+  ...modelSettings,
   /** How many conversations each agent may start in any hour. */
   ACTA_CONVERSATIONS_PER_HOUR: wholeNumber(1, 1_000_000).default(1000),
   ...storageSettings,

@@ -1,9 +1,8 @@
 import { ExactNumber, parseJson } from '../base/json.ts'
+import { storable } from '../base/storable.ts'
 
 /** Leaves room under the limit on an action's input, of which a reply becomes part. */
 const deepest = 60
-
-const storable = (text: string): string => text.replace(/\0|\p{Surrogate}/gu, '\uFFFD')
 
 function clean(value: unknown, depth: number): unknown {
   if (typeof value === 'string') return storable(value)
