@@ -36,6 +36,8 @@ const settings = z.object({
     .regex(/^[\w.-]+( *, *[\w.-]+)*$/, 'must be host names with commas between, and no scheme or port.')
     .transform((names) => names.toLowerCase().split(/ *, */))
     .default([]),
+  /** A JSON file of the MCP servers whose tools agents may be granted. */
+  ACTA_MCP_SERVERS: z.string().optional(),
   ...embeddingSettings,
   ...modelSettings,
   /** How many conversations each agent may start in any hour. */

@@ -70,7 +70,7 @@ function annotate({ effect, idempotent = false, openWorld = false }: ToolTraits)
 }
 
 /** Model providers refuse a combinator at the root and an array without `items`. Calls meet the full schema still. */
-function portable(stored: JsonSchema): ObjectSchema {
+export function portable(stored: JsonSchema): ObjectSchema {
   const { $schema: _dialect, anyOf: _any, oneOf: _one, allOf: _all, ...root } = structuredClone(stored)
   for (const [node] of [...subschemas(root)]) {
     const schema = node as JsonSchema
