@@ -41,18 +41,18 @@ function agentColumns(caller: Caller): RawBuilder<unknown> {
     ${sql.join(guardedColumns)}, ${isoTime('created_at')} as created_at`
 }
 
-const model = z
+export const modelName = z
   .string()
   .max(200)
-  .regex(/^(openai|anthropic):[!-~]+$/, 'Must be openai:NAME or anthropic:NAME.')
+  .regex(/^(openai|anthropic):[!-~]+$/)
   .nullable()
 const grants = z.array(text.max(200)).max(500)
 
 /** What only an admin sets. */
 const setup = z
   .object({
-    model: model.describe("With one, workers take the agent's tasks. Null clears it."),
-    large_model: model.describe('For hard tasks, and after repeated failures.'),
+    model: modelName.describe("With one, workers take the agent's tasks. Null clears it."),
+    large_model: modelName.describe('For hard tasks, and after repeated failures.'),
     system_prompt: z.string().max(100_000).nullable(),
     actions: grants.describe('The actions that its model may call. None by default.'),
     tools: grants.describe('The tools of outside MCP servers that its model may call. None by default.'),

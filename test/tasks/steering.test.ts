@@ -38,7 +38,7 @@ test("only an admin sets up an agent's model, and the database holds to that too
   }
   expect((await put(bank, self.id, setup)).body).toMatchObject(setup)
   expect((await put(self, self.id, { role: 'Clerk' })).body).toMatchObject({ ...setup, role: 'Clerk' })
-  expect((await put(bank, self.id, { model: 'small' })).text).toContain('openai:NAME')
+  expect((await put(bank, self.id, { model: 'small' })).text).toContain('openai|anthropic')
   const narrow = await agent({ scopes: ['admin'], actions: ['deposit'] })
   expect((await put(narrow, self.id, { actions: ['withdraw'] })).status).toBe(403)
 })
@@ -75,7 +75,7 @@ test('a pause covers the subtree, later subtasks too, until its top is resumed',
   expect((await claiming).task_id).toBe(child)
   expect((await claim(doer)).task_id).toBe(late)
   await boss.post(`/tasks/${root}/cancel`)
-  expect((await boss.post(`/tasks/${root}/pause`)).body.error.code).toBe('task_finished')
+  expect((await boss.post(`/tasks/${root}/pause`)).body.code).toBe('task_finished')
 })
 
 test('messages are numbered, limited, audited without their text, and read by those who see the task', async () => {
@@ -93,7 +93,7 @@ test('messages are numbered, limited, audited without their text, and read by th
   await bank.query('update acta.task_messages set n = 100 where n = 10')
   expect((await boss.post(path, { text: 'More' })).text).toContain('100 messages')
   await boss.post(`/tasks/${id}/cancel`)
-  expect((await boss.post(path, { text: 'Late' })).body.error.code).toBe('task_finished')
+  expect((await boss.post(path, { text: 'Late' })).body.code).toBe('task_finished')
 })
 
 test("an agent's status follows its tasks", async () => {
