@@ -4,7 +4,8 @@ import { retryAfterMs } from '../base/retry-after.ts'
 import { ModelFailure } from './chat.ts'
 
 const longestRetryAfterMs = 3_600_000
-const noQuota = /insufficient_quota|billing_hard_limit|billing_error|credit balance is too low|spend_limit_reached/i
+const noQuota =
+  /insufficient_quota|billing_|credit.balance|(?:spend|usage)_limit_(?:reached|exceeded)|reached your specified [a-z ]*usage limits/i
 const tooLong =
   /context_length_exceeded|string_above_max_length|prompt is too long|maximum context length|exceeds? (?:the )?(?:available )?context|request too large for/i
 
@@ -17,7 +18,9 @@ const hints: Record<number, string> = {
 /** Quotes only the error's code and parameter, since a provider's message can repeat the prompt or the key. */
 export function refusal(status: number, headers: IncomingHttpHeaders, body: string): ModelFailure {
   const said = `The model's provider answered ${status}${errorNames(body)}.`
-  if (status === 402 || noQuota.test(body)) return new ModelFailure('permanent', `${said} Its quota is used up.`)
+  // A rate limit that says when it ends is no used-up quota.
+  if (status === 402 || (noQuota.test(body) && !headers['retry-after']))
+    return new ModelFailure('permanent', `${said} Its quota is used up.`)
   if (status === 413 || tooLong.test(body)) return new ModelFailure('too_long', `${said} The context is too long.`)
   if (status >= 500 || [408, 409, 429].includes(status)) {
     const exactMs = Math.min(Math.ceil(Number(headers['retry-after-ms'])), longestRetryAfterMs)

@@ -18,7 +18,7 @@ export const modelSettings = {
   ACTA_OPENAI_API_KEY: apiKey,
   ACTA_ANTHROPIC_BASE_URL: baseUrl,
   ACTA_ANTHROPIC_API_KEY: apiKey,
-  ACTA_MODEL_TIMEOUT_SECONDS: wholeNumber(1, 300).optional(),
+  ACTA_MODEL_TIMEOUT_SECONDS: wholeNumber(1, 3600).optional(),
 }
 
 /** Undefined, with no model code loaded, unless a provider has a key or a base URL. */
