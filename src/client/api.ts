@@ -965,6 +965,24 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/projects/{id}/compaction": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a project's rule for summarising old memories */
+        get: operations["get_compaction"];
+        /** Set a project's rule for summarising old memories, and start a pass */
+        put: operations["set_compaction"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/memories/search": {
         parameters: {
             query?: never;
@@ -4734,6 +4752,91 @@ export interface operations {
                         unread_days: number | null;
                         /** @default 0.5 */
                         below_importance: number;
+                    };
+                };
+            };
+            /** @description The request was refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_compaction: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        /** @description The model that writes the summaries. Null turns compaction off. */
+                        model: string | null;
+                        /** @default 30 */
+                        unread_days: number;
+                        /** @description Why the latest pass failed. */
+                        last_error: string | null;
+                    };
+                };
+            };
+            /** @description The request was refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    set_compaction: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": {
+                    /** @description The model that writes the summaries. Null turns compaction off. */
+                    model: string | null;
+                    /** @default 30 */
+                    unread_days?: number;
+                };
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        /** @description The model that writes the summaries. Null turns compaction off. */
+                        model: string | null;
+                        /** @default 30 */
+                        unread_days: number;
+                        /** @description Why the latest pass failed. */
+                        last_error: string | null;
                     };
                 };
             };

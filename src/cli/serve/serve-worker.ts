@@ -7,7 +7,7 @@ import { type Config, readConfig } from '../config.ts'
 import { type Part, startParts, stopParts } from './part.ts'
 import { embeddingsWorker } from './parts/embeddings.ts'
 import { eventsWorker } from './parts/events.ts'
-import { memoryWorker } from './parts/memory.ts'
+import { compactionWorker, memoryWorker } from './parts/memory.ts'
 import { outboxWorker } from './parts/outbox.ts'
 import { storageWorker } from './parts/storage.ts'
 import { telemetryWorker } from './parts/telemetry.ts'
@@ -33,7 +33,9 @@ export async function runWorker(service: Service, onReady?: () => void): Promise
     feedKeeper(database, faults),
     conversationSweeper(database, faults),
     ...(await Promise.all(
-      [outboxWorker, embeddingsWorker, eventsWorker, memoryWorker, storageWorker].map((part) => part(service)),
+      [outboxWorker, embeddingsWorker, eventsWorker, memoryWorker, compactionWorker, storageWorker].map((part) =>
+        part(service),
+      ),
     )),
   ]
   const telemetry = await telemetryWorker(service)

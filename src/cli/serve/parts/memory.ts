@@ -1,5 +1,6 @@
 import type { Engine } from '../../../executions/execute.ts'
 import { changeOperations } from '../../../memory/changes.ts'
+import { compactionOperations } from '../../../memory/compaction/operations.ts'
 import { GivenEmbeddings } from '../../../memory/embeddings/given.ts'
 import { NearestMemories } from '../../../memory/embeddings/nearest.ts'
 import { forgetter, forgettingOperations } from '../../../memory/forgetting.ts'
@@ -8,6 +9,7 @@ import { memoryOperations } from '../../../memory/operations.ts'
 import { MemoryReads } from '../../../memory/reads.ts'
 import { searchOperations } from '../../../memory/search/operations.ts'
 import { embeddingEndpoint } from '../../settings/embeddings.ts'
+import { chatModels } from '../../settings/models.ts'
 import type { Part } from '../part.ts'
 import type { Service } from '../service.ts'
 
@@ -25,6 +27,7 @@ export async function memoryApi({ config, database, faults }: Service, engine: E
       ...listOperations(database),
       ...changeOperations(database, reads),
       ...forgettingOperations(database),
+      ...compactionOperations(database),
       ...search,
     ],
     stop: () => reads.flush(),
@@ -33,4 +36,11 @@ export async function memoryApi({ config, database, faults }: Service, engine: E
 
 export async function memoryWorker({ database, faults }: Service): Promise<Part> {
   return forgetter(database, faults)
+}
+
+export async function compactionWorker(service: Service): Promise<Part> {
+  const models = await chatModels(service.config)
+  if (!models) return {}
+  const { Compactor } = await import('../../../memory/compaction/compactor.ts')
+  return new Compactor(service, models)
 }
