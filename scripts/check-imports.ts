@@ -8,6 +8,7 @@ const rows: string[][] = [
   ['index.ts'],
   ['testing'],
   ['cli'],
+  ['eval'],
   ['http', 'mcp', 'worker'],
   ['agent'],
   ['tasks', 'memory', 'schedules', 'record', 'tools'],

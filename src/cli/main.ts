@@ -27,6 +27,7 @@ const commands: Record<string, () => Promise<Command>> = {
   export: async () => (await import('./export.ts')).exportCommand(),
   retention: async () => (await import('./retention.ts')).retentionCommand(),
   memory: async () => (await import('./memory.ts')).memoryCommand(),
+  eval: async () => (await import('./eval.ts')).evalCommand(),
   doctor: async () => (await import('./doctor.ts')).doctorCommand(),
   verify: async () => (await import('./verify.ts')).verifyCommand(),
 }

@@ -3,14 +3,14 @@ import { fileURLToPath } from 'node:url'
 import { CompiledQuery } from 'kysely'
 import { deploy } from '../actions/deploy/deploy.ts'
 import { applySchema } from '../cli/dev/apply-schema.ts'
+import { startServers } from '../cli/serve/in-process.ts'
 import { openDatabase } from '../db/database.ts'
 import { migrate } from '../db/migrate.ts'
+import { createThrowAwayDatabase, type OnClose, undoList } from '../db/throw-away-database.ts'
 import { createKey, type NewKey } from '../identity/keys.ts'
 import { createTenant } from '../identity/tenants.ts'
 import { createDestination, type DestinationSettings } from '../outbox/destinations.ts'
 import { createClient, type TestClient } from './client.ts'
-import { startServers } from './servers.ts'
-import { createThrowAwayDatabase, type OnClose } from './throw-away-database.ts'
 
 export type { Execution } from '../executions/execution.ts'
 export { type Answer, RefusedError, type TestClient, type Validation } from './client.ts'
@@ -38,14 +38,9 @@ export interface TestActa extends TestClient {
 
 /** Serves the project in `dir` from this process, on a database of its own. */
 export async function startActa(dir: string | URL, options: TestOptions = {}): Promise<TestActa> {
-  const undos: Parameters<OnClose>[0][] = []
-  async function close(): Promise<void> {
-    const failures: unknown[] = []
-    for (const undo of undos.splice(0)) await undo().catch((error: unknown) => failures.push(error))
-    if (failures.length > 0) throw failures[0]
-  }
+  const { onClose, close } = undoList()
   try {
-    const started = await start(dir instanceof URL ? fileURLToPath(dir) : dir, options, (undo) => undos.unshift(undo))
+    const started = await start(dir instanceof URL ? fileURLToPath(dir) : dir, options, onClose)
     return { ...started, close }
   } catch (error) {
     // The first error is the one that explains.

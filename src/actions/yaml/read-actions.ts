@@ -44,7 +44,7 @@ function toAction({ value, lineOf }: Entry, report: Report): YamlAction | undefi
 }
 
 /** Of a union's forms, only the one of the same kind as what was written has something to say. */
-function faultsOf(issues: z.core.$ZodIssue[], parent: Path): Fault[] {
+export function faultsOf(issues: z.core.$ZodIssue[], parent: Path): Fault[] {
   return issues.flatMap((issue) => {
     const path = [...parent, ...(issue.path as Path)]
     if (issue.code === 'unrecognized_keys') return new Fault([...path, ...issue.keys.slice(0, 1)], issue.message)

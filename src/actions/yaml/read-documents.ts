@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs'
+import { isNumber } from 'lossless-json'
 import {
   type Document,
   isAlias,
@@ -12,7 +13,7 @@ import {
   type Scalar,
   visit,
 } from 'yaml'
-import { fitsDouble } from '../../base/json.ts'
+import { ExactNumber, fitsDouble } from '../../base/json.ts'
 import type { Path } from './fault.ts'
 
 export type Report = (line: number, message: string) => void
@@ -28,7 +29,7 @@ const options = { schema: 'core', merge: true, stringKeys: true, resolveKnownTag
 const quoteAdvice = 'Put text or SQL that holds ": ", " #" or braces in quotes, or on its own lines after |.'
 
 /** The actions in a file: one, a list, or several documents of either. A document with a mistake gives none. */
-export function readEntries(file: string, report: Report): Entry[] {
+export function readEntries(file: string, report: Report, { exactNumbers = false } = {}): Entry[] {
   const text = new TextDecoder().decode(readFileSync(file)).replace(/\r\n?/g, '\n')
   const lineCounter = new LineCounter()
   const documents = parseAllDocuments(text, { ...options, lineCounter })
@@ -40,6 +41,7 @@ export function readEntries(file: string, report: Report): Entry[] {
   }
 
   return documents.flatMap((document) => {
+    if (exactNumbers) keepExactNumbers(document)
     const mistakes = findMistakes(document, text)
     for (const [offset, message] of mistakes) report(lineAt(offset), message)
     if (mistakes.length > 0) return []
@@ -56,6 +58,15 @@ export function readEntries(file: string, report: Report): Entry[] {
     })
     if (value === null || value === undefined) return []
     return Array.isArray(value) ? value.map((item, index) => entry(item, index)) : [entry(value)]
+  })
+}
+
+function keepExactNumbers(document: Document.Parsed): void {
+  visit(document, {
+    Scalar(_, node) {
+      const { value, source = '' } = node
+      if (typeof value === 'number' && isNumber(source) && !fitsDouble(source)) node.value = new ExactNumber(source)
+    },
   })
 }
 

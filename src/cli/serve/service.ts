@@ -4,6 +4,7 @@ import { UserError } from '../../base/user-error.ts'
 import { checkConnection, flushesToDisk } from '../../db/check-database.ts'
 import { type Database, openDatabase } from '../../db/database.ts'
 import { Listener } from '../../db/listener.ts'
+import type { ChatModels } from '../../models/chat.ts'
 import type { Config } from '../config.ts'
 import { withDatabase } from '../connect.ts'
 
@@ -13,6 +14,8 @@ export interface Service {
   listener: Listener
   log: Logger
   faults: FaultLog
+  /** In place of the providers that `config` names. */
+  models?: ChatModels | undefined
   /** Resolves on SIGTERM or SIGINT, or when the process that forked this one is gone. */
   stopRequested: Promise<void>
 }

@@ -1,14 +1,22 @@
-import { createLogger, FaultLog } from '../base/log.ts'
-import { readConfig } from '../cli/config.ts'
-import { runApi } from '../cli/serve/serve-api.ts'
-import { runWorker, workerPoolSize } from '../cli/serve/serve-worker.ts'
-import type { Service } from '../cli/serve/service.ts'
-import { openDatabase } from '../db/database.ts'
-import { Listener } from '../db/listener.ts'
-import type { OnClose } from './throw-away-database.ts'
+import { createLogger, FaultLog } from '../../base/log.ts'
+import { openDatabase } from '../../db/database.ts'
+import { Listener } from '../../db/listener.ts'
+import type { OnClose } from '../../db/throw-away-database.ts'
+import { type Config, readConfig } from '../config.ts'
+import { runApi } from './serve-api.ts'
+import { runWorker, workerPoolSize } from './serve-worker.ts'
+import type { Service } from './service.ts'
+
+interface ServerOptions extends Pick<Service, 'models'> {
+  logLevel?: Config['LOG_LEVEL']
+}
 
 /** Runs a worker and the API in this process, and returns the API's address. */
-export async function startServers(url: string, onClose: OnClose): Promise<string> {
+export async function startServers(
+  url: string,
+  onClose: OnClose,
+  { models, logLevel = 'warn' }: ServerOptions = {},
+): Promise<string> {
   const config = readConfig({ DATABASE_URL: url, PORT: '0', ACTA_SHUTDOWN_SECONDS: '0' })
 
   function start<Ready>(
@@ -16,7 +24,7 @@ export async function startServers(url: string, onClose: OnClose): Promise<strin
     poolSize: number,
     run: (service: Service, onReady: (ready: Ready) => void) => Promise<void>,
   ): Promise<Ready> {
-    const log = createLogger(name, 'warn')
+    const log = createLogger(name, logLevel)
     const faults = new FaultLog(log)
     const database = openDatabase({ url, poolSize })
     const listener = new Listener(url, database, faults)
@@ -26,7 +34,7 @@ export async function startServers(url: string, onClose: OnClose): Promise<strin
       const stopRequested = new Promise<void>((resolve) => {
         stop = resolve
       })
-      const running = run({ config, database, listener, log, faults, stopRequested }, ready)
+      const running = run({ config, database, listener, log, faults, stopRequested, models }, ready)
       running.catch(failed)
       onClose(() => {
         stop()

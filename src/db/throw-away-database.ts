@@ -4,13 +4,23 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { sql } from 'kysely'
 import { UserError } from '../base/user-error.ts'
-import { checkConnection } from '../db/check-database.ts'
-import { startCluster } from '../db/cluster/start-cluster.ts'
-import { openDatabase } from '../db/database.ts'
-import { roleNames } from '../db/roles.ts'
+import { checkConnection } from './check-database.ts'
+import { startCluster } from './cluster/start-cluster.ts'
+import { openDatabase } from './database.ts'
+import { roleNames } from './roles.ts'
 
 /** Registers something to undo. The last registered is undone first. */
 export type OnClose = (undo: () => Promise<unknown>) => void
+
+export function undoList(): { onClose: OnClose; close(): Promise<void> } {
+  const undos: Parameters<OnClose>[0][] = []
+  async function close(): Promise<void> {
+    const failures: unknown[] = []
+    for (const undo of undos.splice(0)) await undo().catch((error: unknown) => failures.push(error))
+    if (failures.length > 0) throw failures[0]
+  }
+  return { onClose: (undo) => undos.unshift(undo), close }
+}
 
 const upToDatabase = /^(postgres(?:ql)?:\/\/[^/?]*)[^?]*/
 
@@ -34,10 +44,21 @@ export async function createThrowAwayDatabase(server: string | undefined, onClos
   return serverUrl.replace(upToDatabase, `$1/${name}`)
 }
 
-async function startPrivateServer(onClose: OnClose): Promise<string> {
+/** Copies a throw-away database that nobody is connected to, and returns the copy's URL. The two share their roles. */
+export async function copyThrowAwayDatabase(url: string, serverUrl: string, onClose: OnClose): Promise<string> {
+  const admin = openDatabase({ url: serverUrl, poolSize: 1 })
+  onClose(() => admin.close())
+  const original = /acta_test_[0-9a-f]{16}(?=\?|$)/.exec(url)?.[0] as string
+  const name = `${original}_${randomBytes(4).toString('hex')}`
+  await sql`create database ${sql.id(name)} template ${sql.id(original)}`.execute(admin.kysely)
+  onClose(() => sql`drop database ${sql.id(name)} with (force)`.execute(admin.kysely))
+  return url.replace(upToDatabase, `$1/${name}`)
+}
+
+export async function startPrivateServer(onClose: OnClose): Promise<string> {
   const dir = await mkdtemp(join(tmpdir(), 'acta-test-'))
   onClose(() => rm(dir, { recursive: true, force: true }))
-  const cluster = await startCluster({ dir, onNotice: console.log })
+  const cluster = await startCluster({ dir, onNotice: console.error })
   onClose(cluster.stop)
   return cluster.url
 }
