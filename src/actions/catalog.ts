@@ -63,6 +63,10 @@ export class Catalog {
     return this.#polling.stop()
   }
 
+  has(name: string): boolean {
+    return this.#actions.has(name)
+  }
+
   callableBy(caller: Caller): DeployedAction[] {
     return [...this.#actions.values()].filter(
       (action): action is DeployedAction => action !== 'removed' && mayCall(caller, action.name),

@@ -8,7 +8,7 @@ import { findOwnTask, leaseLost } from './lease.ts'
 import { findTask, requireOversight } from './read.ts'
 import type { Task } from './task.ts'
 
-const mostResultCharacters = 256_000
+export const mostResultCharacters = 256_000
 
 interface Report {
   id: string

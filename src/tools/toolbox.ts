@@ -28,6 +28,8 @@ export interface ToolResult extends ToolText {
   execution?: Execution
   /** Why no execution or answer came of it. */
   refusal?: ProblemCode
+  /** Seconds until a rate limit allows the call. */
+  retry_after?: number
 }
 
 export interface ToolboxOptions {
@@ -92,7 +94,7 @@ export class Toolbox {
   async refuse(name: string, error: unknown, caller: Caller, context: CallContext = {}): Promise<ToolResult> {
     const { code, message, details } = this.#options.toRefusal(error)
     await this.#options.recordRefusal(caller, name, code, context.traceparent)
-    return { ...wordRefusal({ ...details, code, message }), refusal: code }
+    return { ...wordRefusal({ ...details, code, message }), refusal: code, retry_after: details.retry_after }
   }
 }
 

@@ -5,6 +5,7 @@ import { Scheduler } from '../../schedules/scheduler.ts'
 import { connectionsBesideSlots, Worker } from '../../worker/worker.ts'
 import { type Config, readConfig } from '../config.ts'
 import { type Part, startParts, stopParts } from './part.ts'
+import { agentWorker } from './parts/agent.ts'
 import { embeddingsWorker } from './parts/embeddings.ts'
 import { eventsWorker } from './parts/events.ts'
 import { compactionWorker, memoryWorker } from './parts/memory.ts'
@@ -33,8 +34,8 @@ export async function runWorker(service: Service, onReady?: () => void): Promise
     feedKeeper(database, faults),
     conversationSweeper(database, faults),
     ...(await Promise.all(
-      [outboxWorker, embeddingsWorker, eventsWorker, memoryWorker, compactionWorker, storageWorker].map((part) =>
-        part(service),
+      [outboxWorker, agentWorker, embeddingsWorker, eventsWorker, memoryWorker, compactionWorker, storageWorker].map(
+        (part) => part(service),
       ),
     )),
   ]
