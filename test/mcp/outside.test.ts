@@ -176,7 +176,7 @@ test.each([
   [{ read: { command: 'x', tools: ['result'] } }, 'Two tools'],
   [{ s: { command: 'x', tools: ['t'.repeat(60)] } }, 'over 64 characters'],
   ['{"mcpServers": {"s": {}, "s": {}}}', 'given twice'],
-  ['{"mcpServers": secret}', /not valid JSON in UTF-8$/],
+  ['{"mcpServers": secret}', /no comments or trailing commas\.$/],
 ])('the file %j is refused', (content, cause) => {
   expect(() => read(content)).toThrow(cause)
 })

@@ -61,8 +61,9 @@ export function readServers(path: string): ServerConfig[] {
     // A parser's message quotes the text around the fault, which may be a key.
     const isMalformed = error instanceof ActaError && error.code === 'malformed_json'
     const { message } = error as Error
-    const place = /\bat position \d+/.exec(message)?.[0] ?? ''
-    const cause = isMalformed ? `It is not valid JSON in UTF-8 ${place}`.trim() : message
+    const position = /\bat position (\d+)/.exec(message)?.[1]
+    const place = position ? ` See character ${position}.` : ''
+    const cause = isMalformed ? `It must be plain JSON in UTF-8, with no comments or trailing commas.${place}` : message
     throw new UserError(`Cannot use ${path}, which ACTA_MCP_SERVERS names. ${cause}`)
   }
 }
