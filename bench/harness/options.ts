@@ -7,6 +7,7 @@ export interface Options extends Sizes {
   workloads: WorkloadName[]
   /** The chosen contenders on each chosen workload that they take part in. */
   cells: Cell[]
+  agents: boolean
   deliveries: boolean
   keywords: boolean
   mcp: boolean
@@ -35,7 +36,7 @@ function atLeast(least: number, kind: 'whole number' | 'number'): (text: string)
 
 export function parseOptions(): Options {
   const names = contenders.map(({ name }) => name)
-  const allWorkloads = [...workloadNames, 'deliveries', 'keywords', 'mcp', 'vectors']
+  const allWorkloads = [...workloadNames, 'agents', 'deliveries', 'keywords', 'mcp', 'vectors']
   const command = new Command('npm run bench --')
     .description('Measures Acta beside its peers, and prints the figures as Markdown.')
     .addOption(new Option('-w, --workloads <name...>').choices(allWorkloads).default(allWorkloads, 'all'))
@@ -60,8 +61,9 @@ export function parseOptions(): Options {
     ['acta', 'graphile-worker'].every((name) => flags.contenders.includes(name))
   const keywords = !tune && flags.workloads.includes('keywords') && flags.contenders.includes('acta')
   const mcp = !tune && flags.workloads.includes('mcp') && flags.contenders.includes('acta')
+  const agents = !tune && flags.workloads.includes('agents') && flags.contenders.includes('acta')
   const vectors = !tune && flags.workloads.includes('vectors') && flags.contenders.includes('acta')
-  if (cells.length === 0 && !keywords && !vectors && !mcp && !deliveries)
+  if (cells.length === 0 && !keywords && !vectors && !mcp && !agents && !deliveries)
     command.error('error: none of these contenders takes part in these workloads')
-  return { ...flags, workloads, cells, deliveries, keywords, mcp, vectors, rounds, tune }
+  return { ...flags, workloads, cells, agents, deliveries, keywords, mcp, vectors, rounds, tune }
 }
