@@ -56,7 +56,7 @@ export class Calls {
       .list(callerFor(task, agent))
       .filter(({ name }) => name !== 'acta_create_subtask' || (left.depth ?? 1) > 0)
       .map(({ name, description, inputSchema }) => ({ name, description, input_schema: inputSchema }))
-    return [...own, ...(await this.#outsideTools(agent))]
+    return [...own, ...(await this.#outsideTools(task, agent))]
   }
 
   /** Gives the call's result, or what the task must wait for before the same call is made again. */
@@ -81,8 +81,8 @@ export class Calls {
     }
   }
 
-  async #outsideTools({ tools, actions }: Agent): Promise<ToolSpec[]> {
-    const listed = tools.length > 0 ? await this.#outside?.list(tools) : undefined
+  async #outsideTools(task: ClaimedTask, { tools, actions }: Agent): Promise<ToolSpec[]> {
+    const listed = tools.length > 0 ? await this.#outside?.list(tools, task.tenant_id) : undefined
     return listed?.filter(({ name }) => !actions.includes(name) && !name.startsWith('acta_')) ?? []
   }
 
@@ -102,7 +102,7 @@ export class Calls {
       }
       const isBuiltIn = name.startsWith('acta_')
       const mayBeOutside = !isBuiltIn && !agent.actions.includes(name)
-      const isOutside = mayBeOutside && (await this.#outsideTools(agent)).some((tool) => tool.name === name)
+      const isOutside = mayBeOutside && (await this.#outsideTools(task, agent)).some((tool) => tool.name === name)
       // A call that may have been made, with no key to tell by, is made again so that the model learns its result.
       const mayHaveRun = resumed && (isOutside || name === 'acta_create_subtask' || name === 'acta_store_memory')
       if (standing.messages.length > 0 && !mayHaveRun) return notRun(call, 'a message has arrived. Read it first')

@@ -39,7 +39,7 @@ export class McpTools implements OutsideTools {
     this.#faults = faults
   }
 
-  async list(granted: string[], tenantId?: string): Promise<ToolSpec[]> {
+  async list(granted: string[], tenantId: string): Promise<ToolSpec[]> {
     const specs = (await Promise.all(this.#usable(granted, tenantId).map(describe))).flat()
     return specs.length > 0 ? [...specs, readTool] : []
   }
@@ -71,10 +71,9 @@ export class McpTools implements OutsideTools {
     await Promise.all(this.#connections.map((connection) => connection.close()))
   }
 
-  #usable(granted: string[], tenantId?: string): Allowed[] {
+  #usable(granted: string[], tenantId: string): Allowed[] {
     return this.#allowed.filter(
-      ({ name, connection }) =>
-        granted.includes(name) && (connection.config.tenants?.some((id) => id === tenantId) ?? true),
+      ({ name, connection }) => granted.includes(name) && (connection.config.tenants?.includes(tenantId) ?? true),
     )
   }
 }
