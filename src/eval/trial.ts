@@ -23,7 +23,9 @@ const standingSql = `
   select status, result, error,
     exists (select from acta.execution_queue
       where status <> 'awaiting_approval' and (ready_at is null or ready_at <= now() or attempts > 0)) as executing,
-    exists (select from acta.tasks where finished_at is null and (leased or due_at <= now())) as thinking,
+    exists (
+      select from acta.tasks where finished_at is null and not awaits_subtasks and not exists (
+        select from acta.execution_queue where execution_id = awaited_execution and status = 'awaiting_approval')) as thinking,
     (select coalesce(jsonb_agg(jsonb_build_object('id', execution_id, 'action', action) order by execution_id), '[]')
      from acta.execution_queue where status = 'awaiting_approval') as waiting
   from acta.tasks where task_id = $1`

@@ -9,7 +9,7 @@ import type { Service } from '../service.ts'
 
 export async function agentWorker(service: Service): Promise<Part> {
   const { config, faults } = service
-  const models = await chatModels(config)
+  const models = service.models ?? (await chatModels(config))
   if (!models) return {}
   const [{ assembleLoop }, { toRefusal }] = await Promise.all([
     import('../../../agent/assemble.ts'),
