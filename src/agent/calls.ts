@@ -51,12 +51,12 @@ export class Calls {
     this.#outside = outside
   }
 
-  async list(task: ClaimedTask, { agent, left }: Standing): Promise<ToolSpec[]> {
+  async list(task: ClaimedTask, { agent, left }: Standing, signal: AbortSignal): Promise<ToolSpec[]> {
     const own = this.#toolbox
       .list(callerFor(task, agent))
       .filter(({ name }) => name !== 'acta_create_subtask' || (left.depth ?? 1) > 0)
       .map(({ name, description, inputSchema }) => ({ name, description, input_schema: inputSchema }))
-    return [...own, ...(await this.#outsideTools(task, agent))]
+    return [...own, ...(await this.#outsideTools(task, agent, signal))]
   }
 
   /** Gives the call's result, or what the task must wait for before the same call is made again. */
@@ -81,8 +81,8 @@ export class Calls {
     }
   }
 
-  async #outsideTools(task: ClaimedTask, { tools, actions }: Agent): Promise<ToolSpec[]> {
-    const listed = tools.length > 0 ? await this.#outside?.list(tools, task.tenant_id) : undefined
+  async #outsideTools(task: ClaimedTask, { tools, actions }: Agent, signal: AbortSignal): Promise<ToolSpec[]> {
+    const listed = tools.length > 0 ? await this.#outside?.list(tools, task.tenant_id, signal) : undefined
     return listed?.filter(({ name }) => !actions.includes(name) && !name.startsWith('acta_')) ?? []
   }
 
@@ -102,7 +102,8 @@ export class Calls {
       }
       const isBuiltIn = name.startsWith('acta_')
       const mayBeOutside = !isBuiltIn && !agent.actions.includes(name)
-      const isOutside = mayBeOutside && (await this.#outsideTools(task, agent)).some((tool) => tool.name === name)
+      const isOutside =
+        mayBeOutside && (await this.#outsideTools(task, agent, signal)).some((tool) => tool.name === name)
       // A call that may have been made, with no key to tell by, is made again so that the model learns its result.
       const mayHaveRun = resumed && (isOutside || name === 'acta_create_subtask' || name === 'acta_store_memory')
       if (standing.messages.length > 0 && !mayHaveRun) return notRun(call, 'a message has arrived. Read it first')

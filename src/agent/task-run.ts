@@ -122,7 +122,10 @@ export class TaskRun {
     const needsLarge = failedSteps(task.turns) >= failuresBeforeLarge[task.difficulty]
     const model = agent.model && ((needsLarge && agent.large_model) || agent.model)
     if (!model || !models.providers.some((provider) => model.startsWith(`${provider}:`))) throw new HandBack()
-    const [tools, memories] = await Promise.all([calls.list(task, standing), this.#recall(standing)])
+    const [tools, memories] = await Promise.all([
+      calls.list(task, standing, this.#stopping.signal),
+      this.#recall(standing),
+    ])
     const context = buildContext({
       ...task,
       system_prompt: agent.system_prompt,

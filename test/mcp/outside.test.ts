@@ -79,6 +79,7 @@ async function serveHttp() {
 
 describe.each([
   ['stdio', async () => stdio],
+  ['stdio on the 2025 protocol', async () => ({ ...stdio, args: [stdio.args[0], 'legacy'] })],
   ['HTTP', async () => ({ url: (await serveHttp()).url })],
 ])('over %s', (_kind, start) => {
   test('a tool is listed and called, and an oversized answer harms no later call', async () => {
@@ -161,6 +162,17 @@ test('a redirect is not followed, and a server that was down is used once it is 
   }
   expect((await call('MCP_s_nul')).is_error).toBe(false)
   expect(new Set(state.requests.map(({ path, key }) => `${path} ${key}`))).toEqual(new Set(['/mcp Bearer k']))
+})
+
+test('a server that never greets holds up no task that is stopped', async () => {
+  const { url, state } = await serveHttp()
+  state.intercept = () => {}
+  const { tools, call } = open({ url })
+  const stop = new AbortController()
+  const waits = Promise.allSettled([tools.list(everything, 'acme', stop.signal), call('MCP_s_nul', {}, stop)])
+  await eventually(() => state.requests.length).toBeGreaterThan(0)
+  stop.abort('handed back')
+  expect((await waits).map(({ reason }) => reason)).toEqual(['handed back', 'handed back'])
 })
 
 test('a command that does not exist is a result', async () => {

@@ -39,8 +39,8 @@ export class McpTools implements OutsideTools {
     this.#faults = faults
   }
 
-  async list(granted: string[], tenantId: string): Promise<ToolSpec[]> {
-    const specs = (await Promise.all(this.#usable(granted, tenantId).map(describe))).flat()
+  async list(granted: string[], tenantId: string, signal?: AbortSignal): Promise<ToolSpec[]> {
+    const specs = (await unlessAborted(Promise.all(this.#usable(granted, tenantId).map(describe)), signal)).flat()
     return specs.length > 0 ? [...specs, readTool] : []
   }
 
@@ -58,7 +58,11 @@ export class McpTools implements OutsideTools {
       // The library would round a number that no double holds, and so act on another id than the model gave.
       const exact = readJson(Buffer.from(stringifyJson(input ?? {})))
       if (!isObject(exact)) return { is_error: true, text: 'The arguments must be a JSON object.' }
-      return await wordResult(this.#storage, caller, await found.connection.call(found.tool, exact, signal))
+      return await wordResult(
+        this.#storage,
+        caller,
+        await unlessAborted(found.connection.call(found.tool, exact, signal), signal),
+      )
     } catch (error) {
       signal.throwIfAborted()
       if (error instanceof ActaError && error.code === 'invalid_input') return { is_error: true, text: error.message }
@@ -76,6 +80,16 @@ export class McpTools implements OutsideTools {
       ({ name, connection }) => granted.includes(name) && (connection.config.tenants?.includes(tenantId) ?? true),
     )
   }
+}
+
+/** Tasks share a connection's set-up, so one that is cancelled or handed back leaves it running and stops waiting. */
+function unlessAborted<Value>(work: Promise<Value>, signal?: AbortSignal): Promise<Value> {
+  return new Promise((resolve, reject) => {
+    const leave = (): void => reject(signal?.reason)
+    if (signal?.aborted) leave()
+    signal?.addEventListener('abort', leave)
+    work.then(resolve, reject).finally(() => signal?.removeEventListener('abort', leave))
+  })
 }
 
 function isObject(value: unknown): value is Record<string, unknown> {
