@@ -20,10 +20,10 @@ export function gate() {
 }
 
 /** The bank, and a mock model that answers each task by the script given for its goal. */
-export async function openLoop() {
+export async function openLoop(options = {}) {
   const scripts = new Map()
   const goalOf = ({ task }) => task.split('\n')[0]
-  const [bank, mock] = await Promise.all([openBank(), startModels((asked) => scripts.get(goalOf(asked))(asked))])
+  const [bank, mock] = await Promise.all([openBank(options), startModels((asked) => scripts.get(goalOf(asked))(asked))])
   let count = 0
   const must = ({ status, text, body }) => {
     if (status >= 300) throw new Error(text)
