@@ -1,4 +1,5 @@
 import type { LanguageModel } from 'ai'
+import type { JsonSchema } from '../base/json.ts'
 import { storable } from '../base/storable.ts'
 import type { ChatRequest, ToolSpec } from './chat.ts'
 import type { RawArguments } from './raw-arguments.ts'
@@ -57,16 +58,29 @@ export function sdkPrompt({ system, messages }: ChatRequest, raw: RawArguments):
 
 const sendableName = (name: string): string => name.replace(/[^\w-]/g, '_').slice(0, 64) || 'unnamed'
 
-/** Providers take only a plain object at a schema's top, so other rules there are given in words. */
 export function sdkTool({ name, description, input_schema }: ToolSpec): NonNullable<CallOptions['tools']>[number] {
-  const { $schema: _, oneOf, anyOf, allOf, not, enum: values, ...plain } = input_schema
+  const { inputSchema, note } = plainSchemas.get(input_schema) ?? makePlain(input_schema)
+  return { type: 'function', name, description: description + note, inputSchema }
+}
+
+interface PlainSchema {
+  inputSchema: JsonSchema
+  note: string
+}
+
+/** Every step sends the same schemas. */
+const plainSchemas = new WeakMap<JsonSchema, PlainSchema>()
+
+/** Providers take only a plain object at a schema's top, so other rules there are given in words. */
+function makePlain(schema: JsonSchema): PlainSchema {
+  const { $schema: _, oneOf, anyOf, allOf, not, enum: values, ...rest } = schema
   const rules = JSON.stringify({ oneOf, anyOf, allOf, not, enum: values })
-  return {
-    type: 'function',
-    name,
-    description: rules === '{}' ? description : `${description}\n\nThe arguments must also fit this schema: ${rules}`,
-    inputSchema: { properties: {}, ...(withItems(plain) as object), type: 'object' },
+  const plain = {
+    inputSchema: { properties: {}, ...(withItems(rest) as object), type: 'object' },
+    note: rules === '{}' ? '' : `\n\nThe arguments must also fit this schema: ${rules}`,
   }
+  plainSchemas.set(schema, plain)
+  return plain
 }
 
 /** OpenAI refuses an array's schema that has no `items`. */
