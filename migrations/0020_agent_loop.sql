@@ -31,7 +31,10 @@ alter table acta.task_turns enable row level security;
 alter table acta.task_usage enable row level security;
 
 create policy engine on acta.task_turns to :"engine_role" using (true);
+create policy visible on acta.task_usage for select to :"tenant_role" using (
+  exists (select from acta.tasks where (tenant_id, task_id) = (task_usage.tenant_id, task_usage.task_id)));
 create policy engine on acta.task_usage to :"engine_role" using (true);
 
 grant select, insert, delete on acta.task_turns to :"engine_role";
+grant select on acta.task_usage to :"tenant_role";
 grant select, insert, update on acta.task_usage to :"engine_role";

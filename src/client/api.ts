@@ -1704,6 +1704,18 @@ export interface components {
             max_tokens: number | null;
             max_seconds: number | null;
             max_depth: number | null;
+            /** @description By models, for it and all below it. */
+            used: {
+                steps: number;
+                tokens: number;
+            };
+            /** @description What a model's task is parked on, such as an execution that awaits approval. */
+            waiting_for: {
+                /** @enum {string} */
+                kind: "subtasks" | "execution";
+                /** Format: uuid */
+                execution_id?: string;
+            } | null;
             lease_expires_at: string | null;
             /** Format: date-time */
             created_at: string;
