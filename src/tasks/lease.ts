@@ -14,7 +14,8 @@ export async function claimTask(database: Database, caller: Caller, seconds: num
   if (caller.hasLeft?.()) return undefined
   const [found] = await database.asEngine(sql<Task & { has_model: boolean }>`
     select model is not null as has_model, task.* from acta.agents agent left join lateral (
-      select ${taskColumns} from acta.claim_tasks(agent.tenant_id, agent.agent_id, (model is null)::integer, ${seconds * 1000})
+      with claimed as (select * from acta.claim_tasks(agent.tenant_id, agent.agent_id, (model is null)::integer, ${seconds * 1000}))
+      select ${taskColumns} from claimed
     ) task on true
     where agent.tenant_id = ${caller.tenant_id} and agent.agent_id = ${caller.agent_id}`)
   if (!found) return undefined
