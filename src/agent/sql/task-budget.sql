@@ -1,7 +1,7 @@
 -- What a task has left: the least over it and the tasks above it. Null is no limit. Defaults bind only a model's tasks.
 create or replace function acta.task_budget(
   t acta.tasks, out steps integer, out tokens bigint, out deadline timestamptz, out depth integer)
-language plpgsql set enable_seqscan = off set jit = off as $$
+language plpgsql set enable_seqscan = off set jit = off set plan_cache_mode = force_generic_plan as $$
 declare
   v_first constant integer := (
     select min(level) from unnest(t.path) with ordinality line (id, level), lateral (
