@@ -67,7 +67,7 @@ export class Calls {
     for (let outages = 0; ; ) {
       signal.throwIfAborted()
       const result = await this.#attempt(call, calling)
-      const { refusal, execution, retry_after = 1 } = result
+      const { refusal, execution, is_error, retry_after = 1 } = result
       if (refusal === 'unavailable') {
         if (++outages > mostOutages) throw new ActaError(refusal, 'The database is not answering.')
         await sleep(backoffMs(outages, 500), undefined, { signal })
@@ -75,7 +75,7 @@ export class Calls {
         return { park: { ms: retry_after * 1000 } }
       } else if (execution && !isFinal(execution.status)) {
         return { park: { execution_id: execution.execution_id } }
-      } else if (name === 'acta_wait_for_subtasks' && !refusal && (parseJson(result.text) as Subtasks).open > 0) {
+      } else if (name === 'acta_wait_for_subtasks' && !is_error && (parseJson(result.text) as Subtasks).open > 0) {
         return { park: { subtasks: true } }
       } else return toTurn(call, result)
     }

@@ -150,6 +150,15 @@ test.each(['messages', 'pause'])('does not act on a reply that was overtaken by 
   expect(await bank.balance(account_id)).toBe(0)
 })
 
+test('a message ends a wait for subtasks', async () => {
+  const split = call('acta_create_subtask', { goal: 'By hand', assignee_id: 'teller' })
+  const giveUp = ({ messages }) => call('acta_give_up', { reason: messages.at(-1).text })
+  const task = await loop.task(inTurn(split, call('acta_wait_for_subtasks'), giveUp))
+  await task.holds('awaits_subtasks and not leased')
+  await bank.post(`/tasks/${task.id}/messages`, { text: 'Leave it.' })
+  expect((await task.ended()).error).toEqual({ code: 'gave_up', message: 'Message from teller: Leave it.' })
+})
+
 test('cancelling a task hangs up on its model', async () => {
   let closed = false
   const respond = (response) =>

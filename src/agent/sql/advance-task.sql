@@ -59,7 +59,7 @@ begin
     set leased = false, awaited_execution = (p #>> '{park,execution_id}')::uuid, awaits_subtasks = coalesce(v_has_open, false),
       status = case when p -> 'park' = '{}' then 'pending' else status end,
       due_at = case
-        when v_has_open or p -> 'park' ? 'execution_id' then v_left.deadline
+        when (v_has_open and v_messages = '[]') or p -> 'park' ? 'execution_id' then v_left.deadline
         else least(v_left.deadline, now() + coalesce((p #>> '{park,ms}')::double precision, 0) * interval '1 ms') end
     where tenant_id = v_tenant_id and task_id = v_task_id;
     perform acta.announce_task(v_tenant_id, 'agent ' || t.assignee_id);
