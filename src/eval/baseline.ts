@@ -10,6 +10,8 @@ export type Score = z.infer<typeof scoreSchema>
 export type Baseline = Map<string, Score>
 export type Change = 'same' | 'improved' | 'tolerated' | 'regressed' | 'new' | 'new_failing' | 'error'
 
+export const isRegression = (change: Change): boolean => change === 'regressed' || change === 'new_failing'
+
 export function readBaseline(file: string): Baseline {
   if (!existsSync(file)) return new Map()
   const schema = z.strictObject({ tasks: z.record(z.string(), scoreSchema) })

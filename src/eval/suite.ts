@@ -6,6 +6,9 @@ import { readEntries } from '../actions/yaml/read-documents.ts'
 import { UserError } from '../base/user-error.ts'
 import { namePattern } from '../identity/tenants.ts'
 
+/** Submits the tasks and decides the approvals. It is no agent of the file, since nobody approves their own request. */
+export const examiner = 'acta-eval'
+
 const text = z.string().min(1)
 const fields = z.record(z.string(), z.unknown())
 const call = z.preprocess(
@@ -70,6 +73,7 @@ export function readSuite(file: string): Suite {
   const { value, describe } = readChecked(file, suiteSchema)
   const faults: Fault[] = []
   const agents = Object.keys(value.agents)
+  if (agents.includes(examiner)) faults.push(new Fault(['agents', examiner], 'This id is reserved. Choose another.'))
   for (const [index, task] of value.tasks.entries()) {
     if (agents.length === 1) task.agent ??= agents[0]
     if (!task.agent || !agents.includes(task.agent)) {

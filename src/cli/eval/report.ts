@@ -1,4 +1,4 @@
-import type { Score } from '../../eval/baseline.ts'
+import { isRegression, type Score } from '../../eval/baseline.ts'
 import type { TaskReport } from '../../eval/run-suite.ts'
 import { harmless, printRows } from '../print.ts'
 
@@ -35,5 +35,7 @@ export function printReport({ outcome, tasks, removed, written }: Report): void 
     ...removed.map((name) => `${name}: It is in the baseline, but no longer in the file.`),
     ...written.map((file) => `Wrote ${file}.`),
   ]
-  console.log(['', ...notes, summaries[outcome]].map(harmless).join('\n'))
+  const accepted = outcome === 'ok' && tasks.some(({ change }) => isRegression(change))
+  const summary = accepted ? 'The lower rates are now the baseline.' : summaries[outcome]
+  console.log(['', ...notes, summary].map(harmless).join('\n'))
 }

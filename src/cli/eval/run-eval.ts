@@ -1,6 +1,6 @@
 import { dirname, join, parse, resolve } from 'node:path'
 import { undoList } from '../../db/throw-away-database.ts'
-import { readBaseline, writeBaseline } from '../../eval/baseline.ts'
+import { isRegression, readBaseline, writeBaseline } from '../../eval/baseline.ts'
 import { Recording } from '../../eval/recording.ts'
 import { type Run, runSuite, type TaskReport } from '../../eval/run-suite.ts'
 import { readSuite, type Suite } from '../../eval/suite.ts'
@@ -40,7 +40,7 @@ export async function runEval(file: string, options: EvalOptions, signal: AbortS
     writeBaseline(baselineFile, new Map(tasks.map(({ name, passed, trials }) => [name, { passed, trials }])))
     written.push(baselineFile)
   }
-  const regressed = !options.update && tasks.some(({ change }) => change === 'regressed' || change === 'new_failing')
+  const regressed = !options.update && tasks.some(({ change }) => isRegression(change))
   return { outcome: regressed ? 'regression' : 'ok', tasks, removed, written }
 }
 

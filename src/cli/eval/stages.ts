@@ -16,7 +16,7 @@ import {
   undoList,
 } from '../../db/throw-away-database.ts'
 import type { ApiAnswer, WithStage } from '../../eval/stage.ts'
-import type { Suite } from '../../eval/suite.ts'
+import { examiner, type Suite } from '../../eval/suite.ts'
 import { createKey } from '../../identity/keys.ts'
 import { createTenant } from '../../identity/tenants.ts'
 import { applySchema } from '../dev/apply-schema.ts'
@@ -63,7 +63,7 @@ async function install(suite: Suite, dir: string, url: string): Promise<string> 
     await createTenant(database, suite.tenant)
     await runSetup(suite, ['setup'], suite.setup, url)
     await deploy(database, dir)
-    return (await createKey(database, { tenant: suite.tenant, agent: 'acta-eval', scopes: ['admin'] })).key
+    return (await createKey(database, { tenant: suite.tenant, agent: examiner, scopes: ['admin'] })).key
   } finally {
     await database.close()
   }
