@@ -87,6 +87,12 @@ async function advance(stage: Stage, { approvals }: EvalTask, taskId: string): P
 
 /** As JSON, where every number keeps its digits. */
 async function rowsOf(stage: Stage, sql: string): Promise<unknown[]> {
-  const query = `select row_to_json(found.*) as row from (${sql.replace(/[\s;]+$/, '')}\n) found`
-  return (await stage.query<{ row: unknown }>(query)).map(({ row }) => row)
+  const query = `
+    select fields, (select name from json_object_keys(fields) name group by name having count(*) > 1 limit 1) as repeated
+    from (select row_to_json(found.*) as fields from (${sql.replace(/[\s;]+$/, '')}\n) found) listed`
+  return (await stage.query<{ fields: unknown; repeated: string | null }>(query)).map(({ fields, repeated }) => {
+    // An object keeps only the last of them, so the others would go unchecked.
+    if (repeated) throw new Error(`Two columns are named "${repeated}". Give each a name of its own.`)
+    return fields
+  })
 }

@@ -49,3 +49,13 @@ test('a timeout is an error, and writes no baseline', { timeout }, async () => {
 test('refuses an agent that would have to approve its own requests', () => {
   expect(() => readSuite(write('own', { agents: { 'acta-eval': clerk } }))).toThrow('This id is reserved.')
 })
+
+test('refuses a query with two columns of one name, which would leave one unchecked', { timeout }, async () => {
+  const data = [
+    { sql: 'select name from generate_series(1, 2) name order by 1 desc', rows: [{ name: 2 }, { name: 1 }] },
+    { sql: 'select sum(1), sum(2)', rows: [{ sum: 2 }] },
+  ]
+  const { code, text } = await runEval([write('twice', { tasks: [{ ...task, expect: { data } }] })], models.env)
+  expect(text).toMatch(/data\W1\W+sql.*Two columns are named "sum"/)
+  expect(code).toBe(2)
+})
