@@ -11,6 +11,7 @@ import { type Execution, isFinal } from '../executions/execution.ts'
 import { findFirst } from '../executions/replay.ts'
 import type { Caller } from '../identity/caller.ts'
 import type { ToolCall, ToolSpec } from '../models/chat.ts'
+import { hasCreatedTask } from '../tasks/create.ts'
 import type { Toolbox, ToolResult } from '../tools/toolbox.ts'
 import type { Subtasks } from './built-ins.ts'
 import type { ClaimedTask } from './claim.ts'
@@ -23,6 +24,8 @@ import type { ToolTurn } from './turns.ts'
 /** How long a call keeps its task on the worker, waiting for an execution. Then the task is parked. */
 const longestStaySeconds = 5
 const mostOutages = 4
+const outcomeUnknown =
+  'This call was interrupted, and may or may not have been made. A message has arrived. Read it first.'
 
 export interface Calling {
   task: ClaimedTask
@@ -104,9 +107,13 @@ export class Calls {
       const mayBeOutside = !isBuiltIn && !agent.actions.includes(name)
       const isOutside =
         mayBeOutside && (await this.#outsideTools(task, agent, signal)).some((tool) => tool.name === name)
-      // A call that may have been made, with no key to tell by, is made again so that the model learns its result.
-      const mayHaveRun = resumed && (isOutside || name === 'acta_create_subtask' || name === 'acta_store_memory')
-      if (standing.messages.length > 0 && !mayHaveRun) return notRun(call, 'a message has arrived. Read it first')
+      if (standing.messages.length > 0) {
+        // Nothing tells whether these were made before the task changed hands.
+        if (resumed && (isOutside || name === 'acta_store_memory')) return { is_error: true, text: outcomeUnknown }
+        const isRepeat =
+          resumed && name === 'acta_create_subtask' && (await hasCreatedTask(this.#engine.database, caller, key))
+        if (!isRepeat) return notRun(call, 'a message has arrived. Read it first')
+      }
       if ((isBuiltIn || isOutside) && name !== 'acta_wait_for_subtasks') await this.#spendRate(caller)
       if (!isOutside || !this.#outside) return await this.#toolbox.call(name, input, caller, context)
       return await this.#outside.call(name, input, { caller, granted: agent.tools, signal })

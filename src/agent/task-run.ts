@@ -37,6 +37,7 @@ export class TaskRun {
   #deadline: NodeJS.Timeout | undefined
   #memories: { items: unknown[]; staleAt: number } | undefined
   #maxCharacters = 600_000
+  #retryAt = 0
   #failures = { transient: 0, too_long: 0 }
 
   constructor(task: ClaimedTask, parts: RunParts) {
@@ -53,7 +54,9 @@ export class TaskRun {
     try {
       const park = await this.#advance().catch((error: unknown): Park | undefined => {
         const cause = signal.aborted ? signal.reason : error
-        if (cause instanceof HandBack) return {}
+        // The next worker owes the provider what is left of its Retry-After.
+        const ms = this.#retryAt - performance.now()
+        if (cause instanceof HandBack) return ms > 0 ? { ms } : {}
         throw cause
       })
       if (park) await this.#write({ park })
@@ -105,6 +108,8 @@ export class TaskRun {
   #stopIfOver(): void {
     const { turns } = this.#task
     const last = turns.at(-1)
+    if (last?.role === 'assistant' && last.refused)
+      throw new TaskFailure('model_refused', 'The model refused to go on.')
     if (last?.role === 'tool' && last.name === 'acta_give_up' && !last.is_error) {
       throw new TaskFailure('gave_up', (parseJson(last.text) as { reason: string }).reason)
     }
@@ -155,6 +160,7 @@ export class TaskRun {
       this.#maxCharacters = Math.floor(size * 0.6)
     } else {
       if (count > mostProviderFailures) throw new TaskFailure('model_unavailable', message)
+      this.#retryAt = performance.now() + retryAfterMs
       const ms = Math.max(retryAfterMs, backoffMs(count, 250 * count))
       await sleep(ms, undefined, { signal: this.#stopping.signal })
     }
@@ -174,11 +180,7 @@ export class TaskRun {
   async #store(reply: ChatReply & { model: string }): Promise<Standing | 'completed'> {
     const { finish, ...fields } = reply
     const turn: ModelTurn = { role: 'assistant', ...fields, calls: reply.calls.slice(0, mostCallsPerReply) }
-    if (finish === 'refused') {
-      const standing = await this.#write({ turns: [{ ...turn, calls: [] }] })
-      if (standing.verdict === 'done') throw new TaskFailure('model_refused', 'The model refused to go on.')
-      return standing
-    }
+    if (finish === 'refused') return this.#write({ turns: [{ ...turn, calls: [], refused: true }] })
     if (reply.calls.length > 0) {
       const isWhole = finish !== 'cut_off' && reply.calls.length <= mostCallsPerReply
       const refusals = isWhole ? [] : turn.calls.map((call) => notRun(call, 'your reply was too long'))

@@ -10,6 +10,7 @@ export type ModelTurn = Extract<ChatMessage, { role: 'assistant' }> & {
   input_tokens: number
   output_tokens: number
   latency_ms: number
+  refused?: true
 }
 
 export type ToolTurn = Extract<ChatMessage, { role: 'tool' }> & {

@@ -51,6 +51,7 @@ const refusals: Record<string, () => ActaError> = {
 }
 
 const hashOf = (value: unknown): string => `\\x${createHash('sha256').update(stringifyJson(value)).digest('hex')}`
+const keyHashOf = ({ agent_id }: Caller, key: string): string => hashOf([agent_id, key])
 const writes = (role: string | null | undefined): boolean => role === 'owner' || role === 'member'
 
 export async function createTask(database: Database, caller: Caller, request: NewTask): Promise<Task> {
@@ -63,7 +64,7 @@ export async function createTask(database: Database, caller: Caller, request: Ne
     assigner_id: caller.agent_id,
     assignee_id: fields.assignee_id ?? caller.agent_id,
     trace_id: traceparent ? traceIdOf(traceparent) : undefined,
-    ...(idempotency_key && { key_hash: hashOf([caller.agent_id, idempotency_key]), request_hash: hashOf(fields) }),
+    ...(idempotency_key && { key_hash: keyHashOf(caller, idempotency_key), request_hash: hashOf(fields) }),
   }
   const [{ id, verdict }] = (await database.asEngine(
     sql`select * from acta.create_task(${stringifyJson(row)}, ${JSON.stringify(limits)})`,
@@ -71,6 +72,13 @@ export async function createTask(database: Database, caller: Caller, request: Ne
   const refusal = refusals[verdict]
   if (refusal) throw refusal()
   return findTask(database, caller, id)
+}
+
+export async function hasCreatedTask(database: Database, caller: Caller, idempotencyKey: string): Promise<boolean> {
+  const rows = await database.asEngine(
+    sql`select from acta.tasks where tenant_id = ${caller.tenant_id} and key_hash = ${keyHashOf(caller, idempotencyKey)}`,
+  )
+  return rows.length > 0
 }
 
 async function requirePlace(database: Database, caller: Caller, { parent_id, project_id }: NewTask): Promise<void> {

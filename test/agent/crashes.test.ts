@@ -99,6 +99,41 @@ test('field case 31: a crash falls between a call and its result, and then the g
   await next.stop()
 })
 
+test.each([false, true])('a crash falls between a subtask and its result (then a message: %s)', async (redirects) => {
+  const [creation, result, worker] = await Promise.all([
+    bank.session(),
+    tableGate('acta.task_turns'),
+    loop.startWorker(),
+  ])
+  const { open, opened } = gate()
+  const task = await loop.task(
+    inTurn(
+      () => opened,
+      ({ results }) => call('acta_give_up', { reason: results[0].text }),
+    ),
+  )
+  const keyLock = `hashtext('acta task key'), hashtext(sha256(convert_to($1, 'utf8'))::text)`
+  await creation.query('begin')
+  await creation.query(`select pg_advisory_xact_lock(${keyLock})`, [
+    JSON.stringify([task.assignee_id, `task ${task.id} step 1 call 0`]),
+  ])
+  open(call('acta_create_subtask', { goal: 'By hand', assignee_id: 'teller' }))
+  await task.holds('exists (select from acta.task_turns where task_id = $1)')
+  await result.close()
+  await creation.query('rollback')
+  await result.reached()
+  await kill(worker, { undoHeldWrites: true })
+  await result.open()
+  if (redirects) await bank.post(`/tasks/${task.id}/messages`, { text: 'Hurry.' })
+  await endLeases()
+  const next = await loop.startWorker()
+  const { error } = await task.ended()
+  const { items } = (await bank.get(`/tasks?parent_id=${task.id}`)).body
+  expect(items).toHaveLength(1)
+  expect(error.message).toContain(items[0].task_id)
+  await next.stop()
+})
+
 test('deaths during model calls use no steps, nor attempts while the task moves on', async () => {
   const account_id = await bank.account()
   const script = inTurn(call('deposit', { account_id, amount: 5 }), 'Paid.')

@@ -102,6 +102,7 @@ test.each([
   const task = await loop.task(script, {}, { actions: ['pay-guarded'] })
   await task.holds('awaited_execution is not null and not leased')
   const [{ execution_id }] = (await bank.get(`/tasks/${task.id}/executions`)).body.items
+  expect((await bank.get(`/tasks/${task.id}`)).body.waiting_for).toEqual({ kind: 'execution', execution_id })
   await bank.post(`/executions/${execution_id}/${decision}`, {})
   expect((await task.ended()).result).toContain(told)
   expect(await bank.balance(account_id)).toBe(balance)
@@ -157,6 +158,47 @@ test('a message ends a wait for subtasks', async () => {
   await task.holds('awaits_subtasks and not leased')
   await bank.post(`/tasks/${task.id}/messages`, { text: 'Leave it.' })
   expect((await task.ended()).error).toEqual({ code: 'gave_up', message: 'Message from teller: Leave it.' })
+})
+
+test('a message stops a call that was waiting for the rate limit', async () => {
+  const assignee_id = await loop.agent()
+  await bank.query(`update acta.agents set rate_limit = '{"max": 1, "seconds": 3600}' where agent_id = $1`, [
+    assignee_id,
+  ])
+  const calls = [
+    { name: 'acta_list_agents' },
+    ...call('acta_create_subtask', { goal: 'By hand', assignee_id: 'teller' }).calls,
+  ]
+  const task = await loop.task(
+    inTurn({ calls }, ({ results }) => results[1].text),
+    { assignee_id },
+  )
+  await task.holds(`status = 'in_progress' and not leased`)
+  await bank.post(`/tasks/${task.id}/messages`, { text: 'Do not delegate.' })
+  await bank.query('update acta.agents set rate_limit = null where agent_id = $1', [assignee_id])
+  await bank.query('update acta.tasks set due_at = now() where task_id = $1 and finished_at is null and not leased', [
+    task.id,
+  ])
+  expect((await task.ended()).result).toContain('was not made')
+  expect((await bank.get(`/tasks?parent_id=${task.id}`)).body.items).toEqual([])
+})
+
+test.each(['openai', 'anthropic'])('%s: acts on no reply that is cut off or refused', async (provider) => {
+  const account_id = await bank.account()
+  const deposit = call('deposit', { account_id, amount: 1 })
+  const script = inTurn(
+    { ...deposit, finish: 'cut_off' },
+    { text: 'Half an', finish: 'cut_off' },
+    { ...deposit, finish: 'refused' },
+  )
+  const task = await loop.task(script, {}, { model: `${provider}:small` })
+  expect((await task.ended()).error.code).toBe('model_refused')
+  expect(task.asked()[2].messages.slice(2)).toMatchObject([
+    { text: expect.stringContaining('was not made') },
+    { text: 'Half an' },
+    { text: expect.stringContaining('too long') },
+  ])
+  expect(await bank.balance(account_id)).toBe(0)
 })
 
 test('cancelling a task hangs up on its model', async () => {
