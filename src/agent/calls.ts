@@ -140,8 +140,10 @@ function outcomeOf({ output, error }: Execution): unknown {
   return error ? { error: { code: error.code, precondition: error.precondition } } : output
 }
 
-function recordOf({ name }: ToolCall, { execution, text, is_error }: ToolResult): unknown {
+function recordOf({ name }: ToolCall, { execution, refusal, text, is_error }: ToolResult): unknown {
   if (execution) return outcomeOf(execution)
+  // These refusals quote the arguments, which can hold a memory's text or part of a sensitive value.
+  if (refusal === 'malformed_json' || (refusal && name === 'acta_store_memory')) return { error: { code: refusal } }
   if (is_error || name !== 'acta_search_memories') return undefined
   return { memory_ids: (parseJson(text) as { items: { memory_id: string }[] }).items.map((hit) => hit.memory_id) }
 }

@@ -93,6 +93,20 @@ test('recalls memories, and keeps their text out of the events', async () => {
   expect(other.asked()[0].task).not.toContain('walrus')
 })
 
+test('keeps the text of a refused memory out of the events', async () => {
+  const calls = ['{"content": walrus', { content: 'A', visibility: 'walrus' }].flatMap(
+    (given) => call('acta_store_memory', given).calls,
+  )
+  const task = await loop.task(inTurn({ calls }, 'No.'))
+  await task.ended()
+  const events = await task.events()
+  expect(events.filter(({ role }) => role === 'tool').map(({ content }) => content.error.code)).toEqual([
+    'malformed_json',
+    'invalid_input',
+  ])
+  expect(JSON.stringify(events)).not.toContain('walrus')
+})
+
 test.each([
   ['approve', 'succeeded', 1],
   ['reject', 'approval_rejected', 10],
