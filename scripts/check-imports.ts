@@ -21,7 +21,7 @@ const rows: string[][] = [
   // Runs in browsers too, so it uses nothing of the server's.
   ['client'],
 ]
-/** Browser code. It shares nothing with the server. */
+/** Browser code. It shares only the client with the server. */
 const standalone = 'console'
 
 const featureOf = (path: string): string => path.split(sep)[0] as string
@@ -31,7 +31,7 @@ function importFault(file: string, specifier: string): string | undefined {
   const target = specifier === 'acta-server' ? 'index.ts' : specifier.startsWith('.') && join(dirname(file), specifier)
   if (!target) return undefined
   const [from, to] = [featureOf(file), featureOf(target)]
-  if (from === to || (from !== standalone && rowOf(to) > rowOf(from))) return undefined
+  if (from === to || (from === standalone ? to === 'client' : rowOf(to) > rowOf(from))) return undefined
   return `${from} may not import ${to} ('${specifier}')`
 }
 

@@ -22,6 +22,11 @@ const maxConnections = 300
 
 /** Builds `dist/`, since tests run `bin/acta.js`, and gives them a PostgreSQL server in `TEST_DATABASE_URL`. */
 export default async function setup(project: TestProject): Promise<TestServer['stop'] | undefined> {
+  // Vitest's NODE_ENV would make it a development build.
+  execFileSync('npx', ['vite', 'build', 'src/console'], {
+    cwd: packageRoot,
+    env: { ...process.env, NODE_ENV: 'production' },
+  })
   execFileSync('npx', ['tsc', '-p', 'tsconfig.build.json', '--noCheck'], { cwd: packageRoot, stdio: 'inherit' })
   project.provide('openApiDocument', await builtInDocument())
   if (process.env.TEST_DATABASE_URL) return undefined

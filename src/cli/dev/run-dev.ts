@@ -7,6 +7,7 @@ import { freePort } from '../../db/cluster/free-port.ts'
 import { startCluster } from '../../db/cluster/start-cluster.ts'
 import { type Database, openDatabase } from '../../db/database.ts'
 import { migrate } from '../../db/migrate.ts'
+import { createSignInToken } from '../../identity/sign-in-links.ts'
 import { type Config, readConfig } from '../config.ts'
 import { applySchema } from './apply-schema.ts'
 import { startChild } from './child.ts'
@@ -56,10 +57,12 @@ async function start(dir: string, lifetime: Lifetime): Promise<void> {
   const apiUrl = await startServers(env, config, lifetime)
   await writeSecret(join(privateFolder, 'url'), apiUrl)
   const call = await lifetime.during(sampleCall(database, { url: apiUrl, key }))
+  const token = await lifetime.during(createSignInToken(database, key))
   console.log(`
 Acta is running, and deploys again when you save. Ctrl-C stops it.
 
   API       ${apiUrl}
+  Console   ${apiUrl}/console#sign-in=${token}
   Docs      ${apiUrl}/docs
   Key       ${key}
   Database  ${givenUrl ? 'DATABASE_URL' : `private; its address is in ${urlFile}`}

@@ -16,6 +16,7 @@ import { scheduleOperations } from '../../schedules/operations.ts'
 import { readConfig } from '../config.ts'
 import { limitHeapGrowth } from './limit-heap.ts'
 import { type Part, startParts, stopParts } from './part.ts'
+import { consoleApi } from './parts/console.ts'
 import { conversationsApi } from './parts/conversations.ts'
 import { eventsApi } from './parts/events.ts'
 import { exportsApi } from './parts/exports.ts'
@@ -55,6 +56,7 @@ export async function assembleApi(service: Service): Promise<Api> {
   const engine = { database, reads, catalog, waiters, submitter: new Submitter(database) }
   const parts = await Promise.all(
     [
+      consoleApi,
       outboxApi,
       eventsApi,
       exportsApi,

@@ -1,0 +1,18 @@
+import react from '@vitejs/plugin-react'
+import { defineConfig } from 'vite'
+
+export default defineConfig({
+  base: '/console/',
+  plugins: [react()],
+  logLevel: 'warn',
+  // The server puts a new nonce in its place in each answer.
+  html: { cspNonce: 'ACTA_NONCE' },
+  build: {
+    outDir: '../../dist/console',
+    emptyOutDir: true,
+    assetsInlineLimit: 0,
+    chunkSizeWarningLimit: 1000,
+    reportCompressedSize: false,
+    license: { fileName: 'licenses.md' },
+  },
+})
