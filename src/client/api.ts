@@ -3762,6 +3762,8 @@ export interface operations {
                 parent_id?: string;
                 root_id?: string;
                 status?: "pending" | "in_progress" | "completed" | "failed" | "cancelled";
+                /** @description Leaves out subtasks. */
+                level?: "top";
                 limit?: number;
                 cursor?: string;
             };
@@ -4981,6 +4983,8 @@ export interface operations {
                             document_id: string | null;
                             /** @description Its author. */
                             agent_id: string;
+                            /** @enum {string} */
+                            visibility: "private" | "project" | "team";
                             kind: string;
                             record_type: string;
                             source: string | null;

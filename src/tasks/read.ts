@@ -16,6 +16,7 @@ export const taskFilters = z.object({
   parent_id: z.guid().optional(),
   root_id: z.guid().optional(),
   status: taskStatus.optional(),
+  level: z.literal('top').optional().describe('Leaves out subtasks.'),
   ...paging,
 })
 
@@ -72,10 +73,11 @@ export function listTasks(
   caller: Caller,
   request: z.output<typeof taskFilters>,
 ): Promise<Page<Task>> {
-  const { limit, cursor, ...filters } = request
+  const { limit, cursor, level, ...filters } = request
   const conditions = Object.entries(filters).flatMap(([column, value]) =>
     value === undefined ? [] : sql`${sql.ref(column)} = ${value}`,
   )
+  if (level) conditions.push(sql`parent_id is null`)
   if (cursor) conditions.push(sql`task_id < ${cursor}`)
   const where = sql.join([sql`true`, ...conditions], sql` and `)
   return readPage<Task>(database, caller, {

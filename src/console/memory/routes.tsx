@@ -1,6 +1,13 @@
 import type { ReactNode } from 'react'
-import { Page } from '../ui/page.tsx'
+import { Route, Routes } from 'react-router'
+import { MemoryList } from './list.tsx'
+import { MemoryPage } from './memory.tsx'
 
 export default function MemoryRoutes(): ReactNode {
-  return <Page title="Memory">Not built yet.</Page>
+  return (
+    <Routes>
+      <Route index element={<MemoryList />} />
+      <Route path=":id" element={<MemoryPage />} />
+    </Routes>
+  )
 }

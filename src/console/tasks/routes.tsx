@@ -1,6 +1,13 @@
 import type { ReactNode } from 'react'
-import { Page } from '../ui/page.tsx'
+import { Route, Routes } from 'react-router'
+import { TaskList } from './list.tsx'
+import { TaskPage } from './task.tsx'
 
 export default function TasksRoutes(): ReactNode {
-  return <Page title="Tasks">Not built yet.</Page>
+  return (
+    <Routes>
+      <Route index element={<TaskList />} />
+      <Route path=":id" element={<TaskPage />} />
+    </Routes>
+  )
 }

@@ -1,6 +1,11 @@
 import type { ReactNode } from 'react'
-import { Page } from '../ui/page.tsx'
+import { Route, Routes } from 'react-router'
+import { TracePage } from './trace.tsx'
 
 export default function TracesRoutes(): ReactNode {
-  return <Page title="Traces">Not built yet.</Page>
+  return (
+    <Routes>
+      <Route path=":id" element={<TracePage />} />
+    </Routes>
+  )
 }

@@ -51,6 +51,10 @@ export function Json({ value }: { value: unknown }): ReactNode {
   return <CodeBlock text={useMemo(() => prettyJson(value), [value])} />
 }
 
+export function TextOrJson({ value }: { value: unknown }): ReactNode {
+  return typeof value === 'string' ? <CodeBlock text={value} /> : <Json value={value} />
+}
+
 function folded(text: string): string {
   const lines = text.split(/(?<=\n)/)
   return lines.length > 3 * contextLines

@@ -63,6 +63,14 @@ export function Id({ id, to }: { id: string; to?: string }): ReactNode {
   return to ? <To to={to}>{short}</To> : short
 }
 
+export function Prose({ children, lines }: { children: ReactNode; lines?: number }): ReactNode {
+  return (
+    <Text lineClamp={lines} style={{ whiteSpace: 'pre-wrap', overflowWrap: 'anywhere' }}>
+      {children}
+    </Text>
+  )
+}
+
 export function Copy({ text, label = 'Copy' }: { text: string; label?: string }): ReactNode {
   const { copy, copied } = useClipboard()
   return (

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { visibilities } from '../../base/memory-terms.ts'
 
 export const hitSchema = z.object({
   memory_id: z.guid(),
@@ -8,6 +9,7 @@ export const hitSchema = z.object({
   project_id: z.guid().nullable(),
   document_id: z.guid().nullable().describe('The long document that this is a piece of.'),
   agent_id: z.string().describe('Its author.'),
+  visibility: z.enum(visibilities),
   kind: z.string(),
   record_type: z.string(),
   source: z.string().nullable(),

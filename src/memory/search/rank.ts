@@ -29,7 +29,7 @@ export function rank(database: Database, caller: Principal, ranking: Ranking): P
       lateral (select from acta.memories m where m.seq = scored.seq and ${condition} limit 1) passing
     order by place limit ${count})`
   const ranked = sql<Hit>`
-    select memory_id, content, metadata, project_id, document_id, agent_id, kind, record_type, source,
+    select memory_id, content, metadata, project_id, document_id, agent_id, visibility, kind, record_type, source,
       acta.iso_time(created_at) as created_at, score
     from acta.weigh_terms(${query}, ${feedback}, ${project_id}),
       acta.rank_memories(asked, terms, weights, per_term, ${filtered ? passing : best}, ${nearest},

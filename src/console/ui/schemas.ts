@@ -1,0 +1,3 @@
+import type { components } from '../../client/index.ts'
+
+export type Schemas = components['schemas']
