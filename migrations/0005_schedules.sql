@@ -32,4 +32,14 @@ grant select, update on acta.schedules to :"engine_role";
 -- So that a schedule says at once, and not only at its next tick, that its key was revoked.
 create policy schedule_keys on acta.api_keys for select to :"tenant_role"
   using (tenant_id = current_setting('acta.tenant_id', true));
-grant select (tenant_id, key_id, revoked_at) on acta.api_keys to :"tenant_role";
+
+-- Admins manage their tenant's keys. No tenant reads a hash.
+create policy admin_creates on acta.api_keys for insert to :"tenant_role"
+  with check (tenant_id = current_setting('acta.tenant_id', true)
+    and 'admin' = any (nullif(current_setting('acta.scopes', true), '')::text[]));
+create policy admin_revokes on acta.api_keys for update to :"tenant_role"
+  using (tenant_id = current_setting('acta.tenant_id', true)
+    and 'admin' = any (nullif(current_setting('acta.scopes', true), '')::text[]));
+grant select (tenant_id, key_id, agent_id, scopes, actions, claims, created_at, revoked_at),
+  insert (tenant_id, key_id, agent_id, key_hash, scopes, actions, claims),
+  update (revoked_at) on acta.api_keys to :"tenant_role";

@@ -30,6 +30,7 @@ export function auditorFor(writer: EventWriter, faults: FaultLog): Auditor {
         ['outcome', outcome],
         ['memory_ids', (output as { memory_ids?: string[] } | undefined)?.memory_ids],
         ['role', name === 'put_member' ? field(output, 'role', /^\w+$/) : undefined],
+        ['key_id', name === 'create_key' ? field(output, 'key_id', /^\w+$/) : undefined],
         ...inPath.map((key) => [key, field(input, key, /^[\w.@:+-]{1,128}$/)]),
         ...['execution_id', 'schedule_id', 'task_id', 'message_id', 'memory_id', 'project_id', 'conversation_id'].map(
           (key) => [key, field(output, key, z.regexes.guid)],

@@ -29,14 +29,17 @@ export function hashKey(key: string): Buffer {
   return createHash('sha256').update(key).digest()
 }
 
+export function generateKey(): { key: string; key_id: string } {
+  return { key: `acta_${randomBytes(32).toString('base64url')}`, key_id: `key_${randomBytes(8).toString('hex')}` }
+}
+
 /** Registers the agent if it is new. Only the key's hash is stored. */
 export async function createKey(database: Database, options: NewKey): Promise<{ key: string; key_id: string }> {
   const { tenant, agent, scopes = ['execute'], actions, claims = {} } = options
   checkName('agent', agent)
   await requireTenant(database, tenant)
   const owner = { tenant_id: tenant, agent_id: agent }
-  const key = `acta_${randomBytes(32).toString('base64url')}`
-  const key_id = `key_${randomBytes(8).toString('hex')}`
+  const { key, key_id } = generateKey()
   await database.kysely.transaction().execute(async (trx) => {
     await trx
       .insertInto('acta.agents')

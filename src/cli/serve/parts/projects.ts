@@ -1,3 +1,4 @@
+import { keyOperations } from '../../../identity/key-operations.ts'
 import { agentOperations } from '../../../projects/agents.ts'
 import { memberOperations } from '../../../projects/members.ts'
 import { projectOperations } from '../../../projects/projects.ts'
@@ -5,5 +6,9 @@ import type { Part } from '../part.ts'
 import type { Service } from '../service.ts'
 
 export function projectsApi({ database }: Service): Part {
-  return { operations: [agentOperations, projectOperations, memberOperations].flatMap((declare) => declare(database)) }
+  return {
+    operations: [agentOperations, keyOperations, projectOperations, memberOperations].flatMap((declare) =>
+      declare(database),
+    ),
+  }
 }
