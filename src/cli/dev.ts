@@ -4,8 +4,9 @@ export function devCommand(): Command {
   return new Command('dev')
     .description('run a project for development, on a private PostgreSQL unless DATABASE_URL is set')
     .argument('[dir]', 'the folder that holds actions/ and, optionally, schema.sql', '.')
-    .action(async (dir: string) => {
+    .option('--demo', 'fill the loan example by running its actions, and keep calling them')
+    .action(async (dir: string, { demo = false }: { demo?: boolean }) => {
       const { runDev } = await import('./dev/run-dev.ts')
-      await runDev(dir)
+      await runDev(dir, demo)
     })
 }

@@ -18,9 +18,9 @@ import { sampleCall } from './sample-call.ts'
 import { watchProject } from './watch-project.ts'
 
 /** Serves the project in `dir` until a signal comes or a part fails. */
-export async function runDev(dir: string): Promise<never> {
+export async function runDev(dir: string, demo: boolean): Promise<never> {
   const lifetime = new Lifetime()
-  await start(dir, lifetime).catch((error: unknown) => lifetime.end(error))
+  await start(dir, demo, lifetime).catch((error: unknown) => lifetime.end(error))
   await lifetime.ended
   await lifetime.stop()
   if (lifetime.fault) throw lifetime.fault
@@ -28,7 +28,7 @@ export async function runDev(dir: string): Promise<never> {
   process.exit(0)
 }
 
-async function start(dir: string, lifetime: Lifetime): Promise<void> {
+async function start(dir: string, demo: boolean, lifetime: Lifetime): Promise<void> {
   const givenUrl = process.env.DATABASE_URL
   // The other settings are checked before a private database, and so its address, exists.
   const config = readConfig({ ...process.env, DATABASE_URL: givenUrl || 'postgres://private' })
@@ -68,6 +68,9 @@ Acta is running, and deploys again when you save. Ctrl-C stops it.
   Database  ${givenUrl ? 'DATABASE_URL' : `private; its address is in ${urlFile}`}
 
 ${call}`)
+  if (!demo) return
+  const { startDemo } = await import('./demo/run-demo.ts')
+  console.log(`\n${await lifetime.during(startDemo({ url: apiUrl, key, privateFolder, signal: lifetime.signal }))}`)
 }
 
 async function checkAddress({ HOST, PORT }: Config): Promise<void> {
