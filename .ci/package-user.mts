@@ -18,7 +18,8 @@ const answer = await fetch(`${url}/actions/withdraw/execute?wait=60`, {
 })
 expectSame('The output from acta dev', JSON.stringify((await answer.json()).output), '{"balance":990}')
 
-for (const path of ['/docs', '/docs/static/swagger-ui-bundle.js', '/openapi.json']) {
+const script = /src="(.+?)"/.exec(await (await fetch(`${url}/console`)).text())?.[1] ?? '/no-console'
+for (const path of [script, '/docs', '/docs/static/swagger-ui-bundle.js', '/openapi.json']) {
   const page = await fetch(url + path, { headers: { authorization: `Bearer ${key}` } })
   await page.arrayBuffer()
   expectSame(`The status of ${path}`, page.status, 200)

@@ -11,6 +11,7 @@ import { useSession } from '../ui/session.ts'
 import { type Column, PagedTable, usePages } from '../ui/table.tsx'
 import { Prose, Time, To } from '../ui/values.tsx'
 import { Audience } from './audience.tsx'
+import { Controls } from './controls.tsx'
 import { MemoryForm } from './form.tsx'
 
 type Row = Pick<
@@ -37,6 +38,13 @@ const columns: Column<Row>[] = [
   { title: 'Author', minor: true, cell: (row) => row.agent_id },
   { title: 'Seen by', cell: (row) => <Audience {...row} /> },
   { title: 'Stored', minor: true, right: true, cell: (row) => <Time at={row.created_at} /> },
+]
+
+/** A forgotten memory has no page. */
+const forgottenColumns: Column<Row>[] = [
+  { title: 'Forgotten memory', cell: (row) => <Prose lines={3}>{row.content.slice(0, 400)}</Prose> },
+  ...columns.slice(1, -1),
+  { title: 'Change', cell: (row) => <Controls memory={row as Schemas['Memory']} /> },
 ]
 
 export function MemoryList(): ReactNode {
@@ -77,7 +85,7 @@ export function MemoryList(): ReactNode {
       <PagedTable
         label="Memories"
         pages={pages}
-        columns={columns}
+        columns={status === 'deleted' ? forgottenColumns : columns}
         rowKey={(row) => row.memory_id}
         empty={
           <Empty title={query ? 'Nothing matches' : 'No memories here'}>

@@ -1,11 +1,9 @@
 import { Stack, Text } from '@mantine/core'
 import { useQuery } from '@tanstack/react-query'
 import type { ReactNode } from 'react'
-import { useNavigate, useParams } from 'react-router'
+import { useParams } from 'react-router'
 import { unwrap } from '../../client/index.ts'
-import { ChangeButton } from '../ui/change.tsx'
 import { Json, TextDiff } from '../ui/code.tsx'
-import { DialogButton } from '../ui/dialog-button.tsx'
 import { Facts, Page, Section } from '../ui/page.tsx'
 import { Loaded } from '../ui/query-states.tsx'
 import type { Schemas } from '../ui/schemas.ts'
@@ -13,7 +11,7 @@ import { useSession } from '../ui/session.ts'
 import { Paged, usePages } from '../ui/table.tsx'
 import { Id, Prose, Status, Time } from '../ui/values.tsx'
 import { Audience } from './audience.tsx'
-import { MemoryForm } from './form.tsx'
+import { Controls } from './controls.tsx'
 
 type Memory = Schemas['Memory']
 
@@ -25,7 +23,7 @@ export function MemoryPage(): ReactNode {
     queryFn: async () => unwrap(await http.GET('/memories/{id}', { params: { path: { id } } })),
   })
   const { data } = query
-  const standing = data?.deleted_at ? 'forgotten' : data?.archived_at && 'archived'
+  const standing = data?.archived_at && 'archived'
   return (
     <Page
       title="Memory"
@@ -61,44 +59,6 @@ export function MemoryPage(): ReactNode {
         )}
       </Loaded>
     </Page>
-  )
-}
-
-function Controls({ memory }: { memory: Memory }): ReactNode {
-  const { http, may, me } = useSession()
-  const navigate = useNavigate()
-  if (!may('execute') || memory.document_id) return null
-  const at = { params: { path: { id: memory.memory_id } } }
-  const isInUse = !memory.deleted_at && !memory.archived_at
-  return (
-    <>
-      {isInUse && memory.agent_id === me.agent_id && (
-        <DialogButton
-          label="Edit"
-          variant="default"
-          dialog={(close) => <MemoryForm memory={memory} onClose={close} />}
-        />
-      )}
-      {!isInUse && (
-        <ChangeButton label="Restore" run={async () => unwrap(await http.POST('/memories/{id}/restore', at))} />
-      )}
-      {!memory.deleted_at && (
-        <ChangeButton
-          label="Forget"
-          done="Searches no longer find it."
-          run={async () => unwrap(await http.DELETE('/memories/{id}', at))}
-        />
-      )}
-      {may('admin') && (
-        <ChangeButton
-          label="Purge"
-          color="red"
-          confirm="This erases the memory, its history and its vectors. It cannot be undone."
-          run={async () => unwrap(await http.POST('/memories/{id}/purge', at))}
-          onDone={() => navigate('/memory')}
-        />
-      )}
-    </>
   )
 }
 

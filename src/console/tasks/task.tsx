@@ -144,7 +144,7 @@ function Tree({ task }: { task: Task }): ReactNode {
                   {task_id === task.task_id ? <b>{goal}</b> : <To to={`/tasks/${task_id}`}>{goal}</To>}
                 </Prose>
                 <Group gap="xs">
-                  <Status status={status} />
+                  <Status status={task_id === task.task_id ? standingOf(task) : status} />
                   <Text size="xs" c="dimmed">
                     {assignee_id}
                   </Text>

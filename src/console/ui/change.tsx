@@ -3,6 +3,7 @@ import { useDisclosure } from '@mantine/hooks'
 import { notifications } from '@mantine/notifications'
 import { type UseMutationResult, useMutation, useQueryClient } from '@tanstack/react-query'
 import { type ReactNode, useRef } from 'react'
+import { useNavigate } from 'react-router'
 import { describeError } from './describe-error.ts'
 import { Failure } from './query-states.tsx'
 
@@ -12,24 +13,29 @@ interface ChangeOptions<Result> {
   /** What to announce after a success. */
   done?: string
   onDone?(result: Result): void
+  /** Where to go after a success, when what this page shows is gone. */
+  thenGoTo?: string
 }
 
 /** A call that changes something. It cannot start twice at once, and whatever is on the page is read again after it. */
 export function useChange<Input = void, Result = unknown>(
   run: (input: Input) => Promise<Result>,
-  { done, onDone }: ChangeOptions<Result> = {},
+  { done, onDone, thenGoTo }: ChangeOptions<Result> = {},
 ): Change<Input, Result> {
   const queries = useQueryClient()
+  const navigate = useNavigate()
   const isBusy = useRef(false)
   const change = useMutation({
     mutationFn: run,
     onSuccess(result) {
       if (done) notifications.show({ message: done, color: 'green' })
       onDone?.(result)
+      if (thenGoTo) void navigate(thenGoTo)
     },
-    onSettled() {
+    onSettled(_, error) {
       isBusy.current = false
-      void queries.invalidateQueries({ predicate: ({ queryKey }) => queryKey[0] !== 'session' })
+      const refetchType = thenGoTo && !error ? 'none' : 'active'
+      void queries.invalidateQueries({ predicate: ({ queryKey }) => queryKey[0] !== 'session', refetchType })
     },
   })
   const mutate: typeof change.mutate = (...given) => {
@@ -103,9 +109,10 @@ export function ChangeButton<Result>({
   confirm,
   done,
   onDone,
+  thenGoTo,
   ...button
 }: ChangeButtonProps<Result>): ReactNode {
-  const change = useChange(run, { done, onDone })
+  const change = useChange(run, { done, onDone, thenGoTo })
   const [isAsking, asking] = useDisclosure()
   const runNow = (): void =>
     change.mutate(undefined, {

@@ -2,6 +2,7 @@ import { useThrottledCallback } from '@mantine/hooks'
 import { createParser } from 'eventsource-parser'
 import { createContext, type ReactNode, use, useEffect, useEffectEvent, useState } from 'react'
 import { parseJson } from '../../client/index.ts'
+import { saveKey } from '../shell/key-store.ts'
 import { type Session, useSession } from './session.ts'
 
 /** An execution or an event, as `/events/stream` sends it. */
@@ -28,8 +29,9 @@ async function follow({ http }: Session, listeners: Set<Listener>, signal: Abort
   while (!signal.aborted) {
     try {
       const { data, response } = await http.GET('/events/stream', { parseAs: 'stream', signal })
+      if (response.status === 401) return saveKey(null)
+      if (response.status === 403) return
       tell()
-      if (response.status === 401 || response.status === 403) return
       const parser = createParser({ onEvent: (event) => event.data && tell(parseJson(event.data) as LiveRecord) })
       await data
         ?.pipeThrough(new TextDecoderStream())
