@@ -7,11 +7,19 @@ export type TemplatePart = string | { source: 'input' | 'output' | 'caller'; pat
 export const actionKinds = ['create', 'read', 'update', 'delete'] as const
 export type ActionKind = (typeof actionKinds)[number]
 
+/** A way in which an action, or its rollback, changes a state's step. `from` is null where there is no state yet. */
+export interface StoredMove {
+  rollback: boolean
+  from: string | null | { any: true }
+  to: string | { computed: true }
+}
+
 /** What the API needs in order to describe and accept calls. Stored in `acta.actions.contract`. */
 export interface ActionContract {
   /** In the order that they run. `message` is null where SQL computes it. */
   preconditions: { name: string; message: string | null }[]
   state: { key: TemplatePart[]; from?: (string | null)[]; to?: string } | null
+  moves?: StoredMove[]
   /** The default, the state's key where the input gives it, is already applied. */
   order_key: TemplatePart[] | null
   /** The input fields from which an idempotency key is derived. */

@@ -5,7 +5,7 @@ import { Loop } from '../base/loop.ts'
 import { nearestName } from '../base/nearest.ts'
 import type { Database } from '../db/database.ts'
 import type { Listener } from '../db/listener.ts'
-import { type Caller, mayCall, requireMayCall } from '../identity/caller.ts'
+import { type Caller, hasScope, mayCall, requireMayCall } from '../identity/caller.ts'
 import type { ActionVersion } from './action-version.ts'
 import { createInputCheck } from './schema/check-input.ts'
 
@@ -67,15 +67,22 @@ export class Catalog {
     return this.#actions.has(name)
   }
 
+  all(): DeployedAction[] {
+    return [...this.#actions.values()].filter((action) => action !== 'removed')
+  }
+
   callableBy(caller: Caller): DeployedAction[] {
-    return [...this.#actions.values()].filter(
-      (action): action is DeployedAction => action !== 'removed' && mayCall(caller, action.name),
-    )
+    return this.all().filter((action) => mayCall(caller, action.name))
+  }
+
+  /** The read scope shows every action, whether or not the key may call it. */
+  visibleTo(caller: Caller): DeployedAction[] {
+    return hasScope(caller, 'read') ? this.all() : this.callableBy(caller)
   }
 
   /** Looks again before it refuses, so that an action can be called as soon as its deploy returns. */
-  async find(name: string, caller: Caller): Promise<DeployedAction> {
-    requireMayCall(caller, name)
+  async find(name: string, caller: Caller, purpose: 'call' | 'describe' = 'call'): Promise<DeployedAction> {
+    if (purpose === 'call' || !hasScope(caller, 'read')) requireMayCall(caller, name)
     if (typeof this.#actions.get(name) !== 'object') await this.reload()
     const action = this.#actions.get(name)
     if (action === 'removed') throw new ActaError('action_removed', `Action "${name}" has been removed.`)

@@ -52,6 +52,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/state-machines": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List the state machines that the deployed actions make
+         * @description Without the read scope, a key sees only the moves of the actions that it may call.
+         */
+        get: operations["list_state_machines"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/actions/{name}": {
         parameters: {
             query?: never;
@@ -61,6 +81,40 @@ export interface paths {
         };
         /** Describe an action */
         get: operations["get_action"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/actions/{name}/versions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List an action's versions, newest first */
+        get: operations["list_action_versions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/actions/{name}/versions/{version}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a version of an action, with its SQL */
+        get: operations["get_action_version"];
         put?: never;
         post?: never;
         delete?: never;
@@ -246,6 +300,23 @@ export interface paths {
         put?: never;
         /** Undo a successful execution with its action's rollback, at most once */
         post: operations["rollback_execution"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/states": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List states, in the order of their keys */
+        get: operations["list_states"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -1385,6 +1456,28 @@ export interface components {
             version: number;
             description: string;
             read_only: boolean;
+            /** @description Whether this key may call it. */
+            callable: boolean;
+            kind: ("create" | "read" | "update" | "delete") | null;
+            /** @description Whether some or all of its executions wait for approval. */
+            approval: boolean;
+            rollback: boolean;
+            state: {
+                key: string;
+                moves: {
+                    action: string;
+                    rollback: boolean;
+                    /** @description Null where there is no state yet. */
+                    from: (string | {
+                        /** @enum {boolean} */
+                        any: true;
+                    }) | null;
+                    to: string | {
+                        /** @enum {boolean} */
+                        computed: true;
+                    };
+                }[];
+            } | null;
             input_schema: {
                 [key: string]: unknown;
             };
@@ -1396,6 +1489,35 @@ export interface components {
                 /** @description Null where SQL computes it. */
                 message: string | null;
             }[];
+        };
+        StateMachine: {
+            /** @description The key of its states, with the fields blanked. */
+            pattern: string;
+            actions: string[];
+            moves: {
+                action: string;
+                rollback: boolean;
+                /** @description Null where there is no state yet. */
+                from: (string | {
+                    /** @enum {boolean} */
+                    any: true;
+                }) | null;
+                to: string | {
+                    /** @enum {boolean} */
+                    computed: true;
+                };
+            }[];
+        };
+        ActionVersion: {
+            version: number;
+            /** Format: date-time */
+            created_at: string;
+            /** @description Its description, schemas, contract and limits, as stored. For people to read. */
+            definition: {
+                [key: string]: unknown;
+            };
+            /** @description The PL/pgSQL that runs it. */
+            sql: string;
         };
         Validation: {
             valid: boolean;
@@ -1522,6 +1644,13 @@ export interface components {
                 on_reply: string | null;
                 on_failure: string | null;
             })[];
+        };
+        StateSummary: {
+            state_key: string;
+            version: number;
+            /** Format: date-time */
+            updated_at: string;
+            step: string | null;
         };
         State: {
             state_key: string;
@@ -2179,7 +2308,10 @@ export interface operations {
     };
     list_actions: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description With the read scope, also those that it may not call. */
+                show?: "all";
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -2194,6 +2326,38 @@ export interface operations {
                 content: {
                     "application/json": {
                         items: components["schemas"]["Action"][];
+                        next_cursor: string | null;
+                    };
+                };
+            };
+            /** @description The request was refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_state_machines: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        items: components["schemas"]["StateMachine"][];
                         next_cursor: string | null;
                     };
                 };
@@ -2227,6 +2391,79 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Action"];
+                };
+            };
+            /** @description The request was refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_action_versions: {
+        parameters: {
+            query?: {
+                limit?: number;
+                cursor?: number;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        items: {
+                            version: number;
+                            /** Format: date-time */
+                            created_at: string;
+                        }[];
+                        next_cursor: string | null;
+                    };
+                };
+            };
+            /** @description The request was refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_action_version: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+                version: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ActionVersion"];
                 };
             };
             /** @description The request was refused. */
@@ -2773,6 +3010,43 @@ export interface operations {
                 };
                 content: {
                     "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The request was refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_states: {
+        parameters: {
+            query?: {
+                /** @description How their keys begin. */
+                prefix?: string;
+                limit?: number;
+                cursor?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        items: components["schemas"]["StateSummary"][];
+                        next_cursor: string | null;
+                    };
                 };
             };
             /** @description The request was refused. */

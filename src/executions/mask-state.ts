@@ -95,6 +95,7 @@ export function stateMaskFor(database: Database, viewer: Viewer): StateMask {
         !isDeepStrictEqual(state_data, state.state_data) || (await hidesHashes(database, viewer, state.state_key))
       return { ...state, state_data, state_hash: isHidden ? masked : state.state_hash }
     },
+    patches: (changes) => maskPatches(database, tenant_id, changes, agent_id),
     async transitions(stateKey, transitions) {
       const shown = await maskPatches(database, tenant_id, transitions, agent_id)
       if (isDeepStrictEqual(shown, transitions) && !(await hidesHashes(database, viewer, stateKey))) return shown

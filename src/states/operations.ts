@@ -35,15 +35,23 @@ const transitionSchema = z
   })
   .meta({ id: 'Transition' })
 
+const summarySchema = stateSchema
+  .pick({ state_key: true, version: true, updated_at: true })
+  .extend({ step: z.string().nullable() })
+  .meta({ id: 'StateSummary' })
+
 /** pg gives a bigint as text. */
 const version = sql<number>`version::double precision`.as('version')
 
 type State = z.infer<typeof stateSchema>
 type Transition = z.infer<typeof transitionSchema>
+type Summary = z.infer<typeof summarySchema>
+type Change = Pick<Transition, 'execution_id' | 'action' | 'caller_id' | 'patch'>
 
 /** Hides from one caller what came from other agents' sensitive fields, which only their executions can tell. */
 export interface StateMask {
   state(state: State): Promise<State>
+  patches<Item extends Change>(changes: Item[]): Promise<Item[]>
   transitions(stateKey: string, transitions: Transition[]): Promise<Transition[]>
 }
 
@@ -87,6 +95,44 @@ async function readPastState(database: Database, caller: Caller, stateKey: strin
 
 export function stateOperations(database: Database, maskFor: (caller: Caller) => StateMask): Operation[] {
   return [
+    operation({
+      name: 'list_states',
+      tag: 'States',
+      summary: 'List states, in the order of their keys',
+      scopes: ['read'],
+      input: z.object({
+        prefix: text.optional().describe('How their keys begin.'),
+        limit: pageSize,
+        cursor: text.optional(),
+      }),
+      output: pageOf(summarySchema),
+      http: { method: 'GET', path: '/states' },
+      async run({ prefix = '', limit, cursor = '' }, caller) {
+        // A step is masked by the execution that set it.
+        const rows = await database.asTenant(
+          caller.tenant_id,
+          sql<Omit<Summary, 'step'> & { setter: Change | null }>`
+            select state_key, ${version}, ${isoTime('updated_at')} as updated_at, (
+              select json_build_object('execution_id', execution_id, 'action', action, 'caller_id', caller_id,
+                'patch', json_build_object('step', patch ->> 'step'))
+              from acta.state_transitions
+              where state_key = state.state_key and state.state_data ? 'step' and patch ? 'step'
+              order by version desc limit 1) as setter
+            from acta.agent_states state
+            where kind = 'action' and state_key > ${cursor} and state_key >= ${prefix} and starts_with(state_key, ${prefix})
+            order by state_key limit ${limit + 1}`,
+        )
+        const page = rows.slice(0, limit)
+        const setters = await maskFor(caller).patches(
+          page.flatMap(({ state_key, setter }) => (setter ? { ...setter, state_key } : [])),
+        )
+        const steps = new Map(setters.map(({ state_key, patch }) => [state_key, patch.step as string | null]))
+        return {
+          items: page.map(({ setter: _, ...state }) => ({ ...state, step: steps.get(state.state_key) ?? null })),
+          next_cursor: rows.length > limit ? (page.at(-1)?.state_key ?? null) : null,
+        }
+      },
+    }),
     operation({
       name: 'get_state',
       tool: { effect: 'reads' },

@@ -1,3 +1,4 @@
+import type { StoredMove } from '../action-version.ts'
 import { type LoadedAction, loadActions } from '../deploy/load-actions.ts'
 import { Problems } from '../deploy/problems.ts'
 import type { Definition } from '../language/definition.ts'
@@ -40,7 +41,16 @@ export function readStateMachines(dir: string): StateMachine[] {
   return [...byPattern].flatMap(([pattern, moves]) => (moves.length > 0 ? { pattern, moves, ...explore(moves) } : []))
 }
 
-function movesOf({ definition, program }: LoadedAction): Move[] {
+/** For the contract, from which the API describes machines without the project's files. */
+export function storedMovesOf(action: Pick<LoadedAction, 'definition' | 'program'>): StoredMove[] {
+  return movesOf(action).map(({ action: mover, from, to }) => ({
+    rollback: mover !== action.definition.name,
+    from: from === anyStep ? { any: true } : from,
+    to: to === computedStep ? { computed: true } : to,
+  }))
+}
+
+function movesOf({ definition, program }: Pick<LoadedAction, 'definition' | 'program'>): Move[] {
   const between = (action: string, procedure: Procedure, usualSources: Move['from'][]): Move[] => {
     const targets = targetsOf(definition, procedure)
     return (procedure.from ?? usualSources).flatMap((from) =>

@@ -1,6 +1,7 @@
 import type { JsonSchema } from '../../base/json.ts'
 import { UserError } from '../../base/user-error.ts'
 import type { ActionContract, ActionVersion } from '../action-version.ts'
+import { storedMovesOf } from '../authoring/state-machines.ts'
 import type { Definition } from '../language/definition.ts'
 import type { Procedure, Program } from '../language/program.ts'
 import { compileOutputCheck } from '../schema/output-check.ts'
@@ -181,6 +182,7 @@ async function compileContract(
   return {
     preconditions: preconditions.map(({ name, fixedMessage }) => ({ name, message: fixedMessage })),
     state: key ? { key, from: state.from, to: typeof program.to === 'string' ? program.to : undefined } : null,
+    moves: key ? storedMovesOf({ definition, program }) : undefined,
     order_key: orderKey ? await at('orderKey', () => parseTemplate(orderKey, definition)) : defaultOrderKey,
     idempotency: await at('idempotency', () => parseIdempotency(definition)),
     rate_limit: definition.rateLimit,

@@ -3,6 +3,7 @@ import type { FastifyInstance } from 'fastify'
 import { sql } from 'kysely'
 import { Catalog } from '../../actions/catalog.ts'
 import { actionOperations } from '../../actions/operations.ts'
+import { versionOperations } from '../../actions/version-operations.ts'
 import { type Database, openDatabase } from '../../db/database.ts'
 import { SharedPool } from '../../db/shared-pool.ts'
 import { auditorFor } from '../../events/audit.ts'
@@ -70,6 +71,7 @@ export async function assembleApi(service: Service): Promise<Api> {
   )
   const operations = [
     ...actionOperations(catalog),
+    ...versionOperations(database),
     ...executionOperations(engine),
     ...scheduleOperations(database, catalog),
     ...parts.flatMap((part) => part.operations ?? []),
