@@ -8,6 +8,11 @@ export default defineConfig({
   // The server puts a new nonce in its place in each answer.
   html: { cspNonce: 'ACTA_NONCE' },
   build: {
+    rolldownOptions: {
+      // rjsf imports this for a test helper, which is dropped from the bundle. It compiles with eval, so it is not installed.
+      external: ['@rjsf/validator-ajv8'],
+      treeshake: { moduleSideEffects: (id, external) => !external && !id.endsWith('/getTestRegistry.js') },
+    },
     outDir: '../../dist/console',
     emptyOutDir: true,
     assetsInlineLimit: 0,
