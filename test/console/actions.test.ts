@@ -19,7 +19,7 @@ describe.skipIf(!chromiumPath)('in a browser', { timeout: 120_000 }, () => {
   const open = (path, options) => openConsole(browser, { url: bank.api.url, key: bank.key }, path, options)
 
   test('an action runs from its form, and its state is drawn', async () => {
-    const page = await open('/actions')
+    const page = await open('/actions', { refusals: [422] })
     await page.getByRole('link', { name: 'loan-submit' }).waitFor()
     await checkView(page, 'actions')
     await page.getByRole('link', { name: 'loan-submit' }).click()
@@ -28,8 +28,14 @@ describe.skipIf(!chromiumPath)('in a browser', { timeout: 120_000 }, () => {
     const purpose = `<b>it's</b> $(echo no) \`echo no\``
 
     await field('user_id').fill('nobody')
-    // As a double this would be 5000, and pass.
+    // As a double this would be 5000, and be accepted.
+    const sent = page.waitForRequest(
+      (request) => request.postData()?.includes('"amount":5000.00000000000000001') ?? false,
+    )
     await field('amount').fill('5000.00000000000000001')
+    await sent
+    await page.getByRole('alert').filter({ hasText: 'amount' }).waitFor()
+    await field('amount').fill('5000.001')
     await verdict('user_exists: false')
     await field('user_id').fill('user-1')
     await verdict('whole_cents: false')

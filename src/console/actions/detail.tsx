@@ -82,7 +82,11 @@ export default function ActionDetail(): ReactNode {
       about={query.data?.description}
       badge={query.data && <Traits action={query.data} />}
       back={{ to: '/actions', label: 'Actions' }}
-      actions={<To to={`/executions?action=${encodeURIComponent(name)}`}>Its executions</To>}
+      actions={
+        <Text>
+          <To to={`/executions?action=${encodeURIComponent(name)}`}>Its executions</To>
+        </Text>
+      }
     >
       <Loaded query={query}>{(action) => <Views key={name} action={action} />}</Loaded>
     </Page>

@@ -27,7 +27,9 @@ function History({ transitions }: { transitions: Transition[] }): ReactNode {
         <Stack component="li" key={version} gap={4}>
           <Group gap="xs">
             <Text fw={600}>Version {version}</Text>
-            <To to={`/executions/${execution_id}`}>{action}</To>
+            <Text>
+              <To to={`/executions/${execution_id}`}>{action}</To>
+            </Text>
             <Text c="dimmed">
               by {caller_id}, <Time at={created_at} />
             </Text>

@@ -51,42 +51,53 @@ function RoutedEdge({ data, markerEnd }: EdgeProps<Arrow>): ReactNode {
   )
 }
 
-function draw(moves: Move[], present: string | undefined): { nodes: Node[]; edges: Arrow[]; height: number } {
+function draw(
+  moves: Move[],
+  present: string | undefined,
+): { nodes: Node[]; edges: Arrow[]; width: number; height: number } {
   const ends = [...moves.flatMap(({ from, to }) => [from, to]), ...(present === undefined ? [] : [present])]
   const steps = [...new Map(ends.map((end) => [JSON.stringify(end), end]))]
   // Ids are made up, so that no step's name can mean something to dagre or to a selector.
   const idOf = (end: (typeof ends)[number]): string => `s${steps.findIndex(([key]) => key === JSON.stringify(end))}`
   const graph = new Graph().setGraph({ ranksep: 36, nodesep: 40 })
-  for (const [, end] of steps)
-    graph.setNode(idOf(end), { width: Math.max(90, nameOf(end).length * 8 + 24), height: nodeHeight })
-  for (const { from, to, action, rollback } of moves) {
+  const moverOf = ({ action, rollback }: Move): string => (rollback ? `rollback of ${action}` : action)
+  for (const [, end] of steps) {
+    // dagre cannot route a loop, so a move that keeps the step is written in it.
+    const loops = moves.filter(({ from, to }) => from === to && to === end).map((move) => `↻ ${moverOf(move)}`)
+    const lines = [nameOf(end), ...new Set(loops)]
+    const width = Math.max(90, ...lines.map(({ length }) => length * 8 + 24))
+    graph.setNode(idOf(end), { label: lines.join('\n'), width, height: nodeHeight + (lines.length - 1) * 18 })
+  }
+  for (const move of moves.filter(({ from, to }) => from !== to)) {
+    const { from, to } = move
     const [source, target] = [idOf(from), idOf(to)]
-    const actions = [
-      ...new Set<string>([...(graph.edge(source, target)?.actions ?? []), rollback ? `rollback of ${action}` : action]),
-    ]
+    const actions = [...new Set<string>([...(graph.edge(source, target)?.actions ?? []), moverOf(move)])]
     const width = Math.max(...actions.map(({ length }) => length)) * 7
     graph.setEdge(source, target, {
       actions,
       width,
       height: actions.length * lineHeight,
-      labelpos: source === target ? 'r' : 'c',
+      labelpos: 'c',
     })
   }
   layout(graph)
 
   const nodes = steps.map(([, end]): Node => {
-    const { x, y, width, height } = graph.node(idOf(end))
+    const { x, y, width, height, label } = graph.node(idOf(end))
     const isPresent = end === present
     return {
       id: idOf(end),
       position: { x: x - width / 2, y: y - height / 2 },
       width,
       height,
-      data: { label: nameOf(end) },
+      data: { label },
       domAttributes: { 'aria-current': isPresent ? 'step' : undefined },
       style: {
         display: 'grid',
         placeItems: 'center',
+        textAlign: 'center',
+        whiteSpace: 'pre',
+        lineHeight: '18px',
         borderRadius: 16,
         fontSize: 13,
         fontWeight: isPresent ? 700 : 400,
@@ -108,24 +119,25 @@ function draw(moves: Move[], present: string | undefined): { nodes: Node[]; edge
       data: { points, middle: { x, y }, actions },
     }
   })
-  return { nodes, edges, height: graph.graph().height ?? 0 }
+  return { nodes, edges, width: graph.graph().width ?? 0, height: graph.graph().height ?? 0 }
 }
 
 const edgeTypes = { routed: RoutedEdge }
 
 export function Machine({ moves, present }: { moves: Move[]; present: string | undefined }): ReactNode {
-  const { nodes, edges, height } = useMemo(() => draw(moves, present), [moves, present])
+  const { nodes, edges, width, height } = useMemo(() => draw(moves, present), [moves, present])
   // On a touch screen a drag must scroll the page.
   const hasMouse = useMediaQuery('(pointer: fine)')
   return (
-    <Box h={Math.min(height + 80, 620)} className="machine">
+    <Box h={Math.min(height + 30, 620)} className="machine">
       <ReactFlow
         key={JSON.stringify(nodes)}
         defaultNodes={nodes}
         defaultEdges={edges}
         edgeTypes={edgeTypes}
-        fitView
-        fitViewOptions={{ maxZoom: 1, padding: 0.15 }}
+        onInit={(flow) => flow.fitBounds({ x: 0, y: 0, width, height }, { padding: 0.05 })}
+        maxZoom={1}
+        style={{ background: 'none' }}
         minZoom={0.1}
         panOnDrag={hasMouse}
         zoomOnScroll={false}
