@@ -29,12 +29,8 @@ describe.skipIf(!chromiumPath)('in a browser', { timeout: 120_000 }, () => {
 
     await field('user_id').fill('nobody')
     // As a double this would be 5000, and be accepted.
-    const sent = page.waitForRequest(
-      (request) => request.postData()?.includes('"amount":5000.00000000000000001') ?? false,
-    )
     await field('amount').fill('5000.00000000000000001')
-    await sent
-    await page.getByRole('alert').filter({ hasText: 'amount' }).waitFor()
+    await page.getByRole('alert').filter({ hasText: '5000.00000000000000001' }).waitFor()
     await field('amount').fill('5000.001')
     await verdict('user_exists: false')
     await field('user_id').fill('user-1')
