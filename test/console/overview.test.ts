@@ -1,8 +1,9 @@
 import { mkdtemp, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { afterAll, beforeAll, describe, expect, test } from 'vitest'
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
 import { startDemo } from '../../src/cli/dev/demo/run-demo.ts'
+import { openShop } from '../outbox/support.ts'
 import { eventually, openBank } from '../support/bank.ts'
 import { checkView, chromiumPath, launchBrowser, openConsole } from './support.ts'
 
@@ -49,6 +50,11 @@ describe.skipIf(!chromiumPath)('in a browser', () => {
     await page.getByRole('group', { name: 'Awaiting approval' }).getByText('3', { exact: true }).waitFor()
     await page.getByRole('table', { name: 'Most refused actions' }).getByText('loan-submit').waitFor()
     await checkView(page, 'overview')
+    await page.setViewportSize({ width: 390, height: 800 })
+    await page.emulateMedia({ colorScheme: 'dark' })
+    await page.getByText('7d', { exact: true }).click()
+    await page.getByText('Throughput per hour').waitFor()
+    await checkView(page, 'overview-phone')
   })
 
   test('a key without the read scope sees what it may do', async () => {
@@ -79,6 +85,23 @@ describe.skipIf(!chromiumPath)('in a browser', () => {
     await checkView(page, 'settings-agent')
     await submit(page, 'Save')
     await row.getByText('<b>Audits</b>').waitFor()
+  })
+
+  test('a dead letter is sent again, after a warning that its failure was handled', async () => {
+    let reply = { status: 400, body: 'no' }
+    const shop = await openShop({}, () => reply)
+    onTestFinished(() => shop.close())
+    await shop.startWorker()
+    const { body: execution } = await shop.post('/actions/pay/execute?wait=30', { id: 1 })
+    await shop.reaches(execution, 'dead')
+    reply = { body: '{"charge": "c"}' }
+    const page = await openConsole(browser, { url: shop.api.url, key: shop.key }, '/settings/dead-letters')
+    await press(page, 'Send again')
+    await page.getByText('onFailure action was already called').waitFor()
+    await checkView(page, 'settings-dead-letters')
+    await submit(page, 'Send again')
+    await shop.reaches(execution, 'delivered')
+    await page.getByText('No dead letters').waitFor()
   })
 
   test('an admin manages schedules and members on a phone', async () => {

@@ -70,11 +70,20 @@ export function Charts({
     p99: point.p99_ms,
     'Most unfinished': point.backlog,
   }))
-  const chart = { h: 160, data, dataKey: 'at', tickLine: 'none', xAxisProps: { minTickGap: 48 } } as const
+  const yAxisProps = { width: 56, interval: 0, padding: { top: 8 } }
+  const chart = {
+    yAxisProps,
+    h: 160,
+    data,
+    dataKey: 'at',
+    tickLine: 'none',
+    gridProps: { syncWithTicks: true },
+    xAxisProps: { minTickGap: 40, interval: 'equidistantPreserveStart' },
+  } as const
   const counts = {
     ...chart,
     valueFormatter: formatCount,
-    yAxisProps: { width: 44, allowDecimals: false, tickFormatter: (count: number) => compact.format(count) },
+    yAxisProps: { ...yAxisProps, allowDecimals: false, tickFormatter: (count: number) => compact.format(count) },
   }
   return (
     <SimpleGrid cols={{ base: 1, md: 2 }} spacing="sm">
@@ -90,7 +99,7 @@ export function Charts({
           series={latencies}
           curveType="linear"
           connectNulls={false}
-          dotProps={{ r: 1.5, strokeWidth: 0 }}
+          dotProps={{ r: 2, strokeWidth: 0 }}
           valueFormatter={formatMs}
         />
       </Section>

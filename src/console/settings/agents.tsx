@@ -75,8 +75,10 @@ function EditAgent({ agent, onClose }: { agent: Agent; onClose(): void }): React
   })
   return (
     <ChangeDialog title={`Edit ${agent.agent_id}`} submit="Save" change={save} onClose={onClose}>
-      <TextInput label="Role" data-autofocus {...textOf('role')} />
-      <TagsInput label="Capabilities" description="Tags that others find it by." {...tagsOf('capabilities')} />
+      <SimpleGrid cols={{ base: 1, xs: 2 }}>
+        <TextInput label="Role" description="What it is for." data-autofocus {...textOf('role')} />
+        <TagsInput label="Capabilities" description="Tags that others find it by." {...tagsOf('capabilities')} />
+      </SimpleGrid>
       {may('admin') && (
         <>
           <SimpleGrid cols={{ base: 1, xs: 2 }}>
@@ -89,8 +91,10 @@ function EditAgent({ agent, onClose }: { agent: Agent; onClose(): void }): React
             <TextInput label="Large model" description="For hard tasks." {...textOf('large_model')} />
           </SimpleGrid>
           <Textarea label="System prompt" rows={3} resize="vertical" {...textOf('system_prompt')} />
-          <ActionsInput description="Those that its model may call." {...tagsOf('actions')} />
-          <TagsInput label="Outside tools" {...tagsOf('tools')} />
+          <SimpleGrid cols={{ base: 1, xs: 2 }}>
+            <ActionsInput description="Those that its model may call." {...tagsOf('actions')} />
+            <TagsInput label="Outside tools" description="The same, of MCP servers." {...tagsOf('tools')} />
+          </SimpleGrid>
           <ClaimsInput {...tagsOf('claims')} />
           <NumberInput
             label="Most steps in a task"

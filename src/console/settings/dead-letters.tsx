@@ -38,18 +38,29 @@ export function DeadLetters(): ReactNode {
           {
             title: 'Manage',
             right: true,
-            cell: ({ message_id: id, destination, payload, caller_id }) =>
+            cell: ({ message_id: id, destination, payload, caller_id, handled }) =>
               may(caller_id === me.agent_id ? 'execute' : 'admin') && (
                 <ChangeButton
                   label="Send again"
                   confirm={
                     <>
                       <Text>This goes to {destination} again.</Text>
+                      {handled?.on_failure && (
+                        <Text c="red">
+                          Its onFailure action was already called, and may have undone what this message asks for.
+                        </Text>
+                      )}
                       <Json value={payload} />
                     </>
                   }
                   done="It is on its way."
-                  run={async () => unwrap(await http.POST('/outbox/{id}/retry', { params: { path: { id } } }))}
+                  run={async () =>
+                    unwrap(
+                      await http.POST('/outbox/{id}/retry', {
+                        params: { path: { id }, query: { force: handled?.on_failure ? 'true' : undefined } },
+                      }),
+                    )
+                  }
                 />
               ),
           },

@@ -30,7 +30,7 @@ export default function SettingsRoutes(): ReactNode {
       <Tabs value={tab.path} onChange={(chosen) => navigate(`/settings/${chosen}`)}>
         <Tabs.List>
           {tabs.map(({ path: value, label }) => (
-            <Tabs.Tab key={value} value={value} px={{ base: 6, sm: 'md' }}>
+            <Tabs.Tab key={value} value={value} px={{ base: 6, sm: 'md' }} fz={{ base: 'xs', sm: 'sm' }}>
               {label}
             </Tabs.Tab>
           ))}
