@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process'
 import { fileURLToPath } from 'node:url'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
+import { deploy } from '../../src/actions/deploy/deploy.ts'
 import { openBank } from '../support/bank.ts'
 import { checkView, chromiumPath, launchBrowser, openConsole } from './support.ts'
 
@@ -73,6 +74,19 @@ describe.skipIf(!chromiumPath)('in a browser', { timeout: 120_000 }, () => {
     await page.locator('[aria-current=step]', { hasText: 'documented' }).waitFor()
     await page.getByText(/- +"step": "submitted"/).waitFor()
     await checkView(page, 'state')
+  })
+
+  test('a sensitive field is hidden as it is typed, in the form and as JSON', async () => {
+    await deploy(bank.database, fileURLToPath(new URL('../fixtures/forms', import.meta.url)), {})
+    const page = await open('/actions/describe-card')
+    const number = page.locator('#root_card_number')
+    await number.fill('4242')
+    expect(await number.getAttribute('type')).toBe('password')
+    await page.locator('input#root_limit').fill('1.5')
+    await page.getByText('JSON', { exact: true }).click()
+    const json = page.getByRole('textbox', { name: 'Input as JSON' })
+    expect(JSON.parse(await json.inputValue())).toEqual({ card: { number: '4242' }, limit: 1.5 })
+    expect(await json.evaluate((area) => getComputedStyle(area).webkitTextSecurity)).toBe('disc')
   })
 
   test('the form and the machine fit a phone, in the dark', async () => {
