@@ -1,5 +1,6 @@
 import { sql } from 'kysely'
 import { ActaError } from '../base/errors.ts'
+import type { Database } from '../db/database.ts'
 import { allowsAction, type Caller } from '../identity/caller.ts'
 import { awaitFinal, type Engine } from './execute.ts'
 import type { Execution } from './execution.ts'
@@ -11,6 +12,12 @@ export interface DecisionRequest {
   wait?: number
 }
 
+export async function findRequest(database: Database, caller: Caller, id: string): Promise<Execution> {
+  const execution = await findExecution(database, caller, id)
+  if (allowsAction(caller, execution.action)) return execution
+  throw new ActaError('forbidden', `This key may not decide on "${execution.action}".`)
+}
+
 /** An approved execution goes back in the queue, and its preconditions are checked again when it runs. */
 export async function decide(
   engine: Engine,
@@ -19,8 +26,7 @@ export async function decide(
   { id, note, wait = 0 }: DecisionRequest,
 ): Promise<Execution> {
   const { database } = engine
-  const { action } = await findExecution(database, caller, id)
-  if (!allowsAction(caller, action)) throw new ActaError('forbidden', `This key may not decide on "${action}".`)
+  await findRequest(database, caller, id)
   const [result] = await database.asEngine(sql<{ answer: 'decided' | 'own' | 'not_awaiting' }>`
     select acta.decide(${caller.tenant_id}, ${id}, ${caller.agent_id}, ${caller.key_id}, ${decision}, ${note ?? null}) as answer`)
   if (result?.answer === 'own') throw new ActaError('forbidden', 'Another agent than the one that asked must decide.')

@@ -11,6 +11,7 @@ import { maskAnswer } from './mask-answer.ts'
 import { maskStateChange } from './mask-state.ts'
 import { prepare } from './prepare.ts'
 import { preview, previewSchema } from './preview.ts'
+import { previewRequest } from './preview-request.ts'
 import { rollback } from './rollback.ts'
 
 const note = z.string().max(10_000).optional().describe('Why.')
@@ -34,6 +35,17 @@ export function guardrailOperations(engine: Engine): Operation[] {
         const result = await preview(engine.reads, action, row)
         return { ...result, state: result.state && (await maskStateChange(engine.database, caller, result.state)) }
       },
+    }),
+    operation({
+      name: 'preview_execution',
+      tag: 'Executions',
+      summary: 'See what approving an execution would change',
+      description: 'Runs it on live data as the agent that asked, and rolls it back.',
+      scopes: ['approve'],
+      input: z.object({ id: text }),
+      output: previewSchema,
+      http: { method: 'POST', path: '/executions/:id/preview' },
+      run: ({ id }, caller) => previewRequest(engine, caller, id),
     }),
     operation({
       name: 'approve_execution',

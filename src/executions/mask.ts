@@ -53,7 +53,7 @@ export async function readSecrets(database: Database, tenantId: string, ids: str
 /** These quote a value in part or changed, where no search would find it. */
 const quotingCodes = new Set(['invalid_data', 'invalid_input'])
 
-function maskError<Fault extends ExecutionError>(error: Fault, secrets: Secrets): Fault {
+export function maskError<Fault extends ExecutionError>(error: Fault, secrets: Secrets): Fault {
   const hide = (message: string): string => (quotingCodes.has(error.code) ? masked : secrets.hide(message))
   const issues = error.errors as { path: string; message: string }[] | undefined
   const errors = issues?.map(({ path, message }) => ({ path: secrets.hide(path), message: hide(message) }))

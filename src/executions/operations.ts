@@ -5,6 +5,7 @@ import { stateOperations } from '../states/operations.ts'
 import { answerBatch, answerExecution, executionAnswers } from './answers.ts'
 import { batchItems, batchSchema, executeBatch } from './batch.ts'
 import { cancel, retry } from './control.ts'
+import { detailsSchema, readDetails } from './details.ts'
 import { awaitFinal, type Engine, execute } from './execute.ts'
 import { executionSchema } from './execution.ts'
 import { callFields, queueingFields, waitField } from './fields.ts'
@@ -124,6 +125,16 @@ export function executionOperations(engine: Engine): Operation[] {
         const execution = await findExecution(database, caller, id)
         return maskAnswer(database, caller, awaitFinal(engine, caller.tenant_id, execution, wait, false))
       },
+    }),
+    operation({
+      name: 'get_execution_details',
+      tag: 'Executions',
+      summary: "Read an execution's state before and after, and its rollback",
+      scopes: ['execute', 'read', 'approve'],
+      input: z.object({ id: text }),
+      output: detailsSchema,
+      http: { method: 'GET', path: '/executions/:id/details' },
+      run: ({ id }, caller) => reads.use(caller.tenant_id, (pool) => readDetails(pool, caller, id)),
     }),
     operation({
       name: 'list_executions',

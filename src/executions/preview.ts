@@ -30,7 +30,7 @@ export const previewSchema = validationSchema
   })
   .meta({ id: 'Preview' })
 
-type Preview = z.infer<typeof previewSchema>
+export type Preview = z.infer<typeof previewSchema>
 
 /** Runs the action on live data, and rolls it back. */
 export async function preview(reads: SharedPool, action: DeployedAction, execution: NewExecution): Promise<Preview> {

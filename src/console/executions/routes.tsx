@@ -1,6 +1,13 @@
 import type { ReactNode } from 'react'
-import { Page } from '../ui/page.tsx'
+import { Route, Routes } from 'react-router'
+import { ExecutionPage } from './execution-page.tsx'
+import { ExecutionList } from './list.tsx'
 
 export default function ExecutionsRoutes(): ReactNode {
-  return <Page title="Executions">Not built yet.</Page>
+  return (
+    <Routes>
+      <Route index element={<ExecutionList />} />
+      <Route path=":id" element={<ExecutionPage />} />
+    </Routes>
+  )
 }
