@@ -238,6 +238,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/executions/{id}/details": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read an execution's state before and after, and its rollback */
+        get: operations["get_execution_details"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/actions/{name}/preview": {
         parameters: {
             query?: never;
@@ -249,6 +266,26 @@ export interface paths {
         put?: never;
         /** Run an action on live data, and roll it back */
         post: operations["preview_action"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/executions/{id}/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * See what approving an execution would change
+         * @description Runs it on live data as the agent that asked, and rolls it back.
+         */
+        post: operations["preview_execution"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1602,6 +1639,30 @@ export interface components {
             action: string;
             error: components["schemas"]["ExecutionError"];
         };
+        ExecutionDetails: {
+            /** @description Of the version of the action that it is bound to. */
+            description: string;
+            /** @description Null if it changed none, or if it is another agent's and the key lacks the read scope. */
+            state: {
+                state_key: string;
+                version: number;
+                before: {
+                    [key: string]: unknown;
+                } | null;
+                after: {
+                    [key: string]: unknown;
+                };
+            } | null;
+            /** @description It succeeded, its action has a rollback, and none is under way or done. */
+            reversible: boolean;
+            /** @description Its latest rollback. */
+            rollback: {
+                /** Format: uuid */
+                execution_id: string;
+                /** @enum {string} */
+                status: "awaiting_approval" | "pending" | "running" | "success" | "failed" | "cancelled";
+            } | null;
+        };
         Preview: {
             valid: boolean;
             preconditions: {
@@ -2853,6 +2914,37 @@ export interface operations {
             };
         };
     };
+    get_execution_details: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ExecutionDetails"];
+                };
+            };
+            /** @description The request was refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     preview_action: {
         parameters: {
             query?: {
@@ -2871,6 +2963,37 @@ export interface operations {
                 "application/json": Record<string, never>;
             };
         };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Preview"];
+                };
+            };
+            /** @description The request was refused. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    preview_execution: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
         responses: {
             /** @description OK */
             200: {

@@ -53,9 +53,13 @@ async function maskPreview(database: Database, caller: Caller, request: Executio
 export async function previewRequest({ database, reads }: Engine, caller: Caller, id: string): Promise<Preview> {
   const request = await findRequest(database, caller, id)
   if (request.status !== 'awaiting_approval') {
-    throw new ActaError('not_awaiting_approval', `This execution does not await approval. Its status is ${request.status}.`, {
-      execution: await maskExecutionFor(database, caller, request),
-    })
+    throw new ActaError(
+      'not_awaiting_approval',
+      `This execution does not await approval. Its status is ${request.status}.`,
+      {
+        execution: await maskExecutionFor(database, caller, request),
+      },
+    )
   }
   const { action, order_key } = await readBinding(database, caller, id)
   const { claims, expected_version } = await readTerms(database, caller, id)

@@ -5,7 +5,7 @@ import { unwrap } from '../../client/index.ts'
 import type { Execution } from '../executions/queries.ts'
 import { ChangeButton } from '../ui/change.tsx'
 import { Section } from '../ui/page.tsx'
-import { PreviewResult } from '../ui/preview.tsx'
+import { PreviewView } from '../ui/preview.tsx'
 import { Loaded } from '../ui/query-states.tsx'
 import { type Session, useSession } from '../ui/session.ts'
 
@@ -22,7 +22,9 @@ export function Decision({ execution }: { execution: Execution }): ReactNode {
     return (
       <Section title="Decision">
         <Text c="dimmed">
-          {isOwn ? 'This is your own request, so someone else must decide.' : 'Deciding takes a key with the approve scope for this action.'}
+          {isOwn
+            ? 'This is your own request, so someone else must decide.'
+            : 'Deciding takes a key with the approve scope for this action.'}
         </Text>
       </Section>
     )
@@ -30,7 +32,13 @@ export function Decision({ execution }: { execution: Execution }): ReactNode {
   return (
     <Section title="Decision">
       <Stack gap="xs">
-        <Textarea label="Note" placeholder="Why, for the record" maxLength={10_000} value={note} onChange={({ currentTarget }) => setNote(currentTarget.value)} />
+        <Textarea
+          label="Note"
+          placeholder="Why, for the record"
+          maxLength={10_000}
+          value={note}
+          onChange={({ currentTarget }) => setNote(currentTarget.value)}
+        />
         <Group gap="xs" justify="flex-end">
           <ChangeButton
             label="Reject"
@@ -72,7 +80,7 @@ export function RequestPreview({ execution }: { execution: Execution }): ReactNo
   )
   return (
     <Section title="What would change" actions={again}>
-      <Loaded query={query}>{(preview) => <PreviewResult preview={preview} />}</Loaded>
+      <Loaded query={query}>{(preview) => <PreviewView preview={preview} />}</Loaded>
     </Section>
   )
 }

@@ -33,7 +33,10 @@ export default function ApprovalsRoutes(): ReactNode {
     </Empty>
   )
   return (
-    <Page title="Approvals" about="Calls that wait for a second person. Open one to see what it would change, and decide.">
+    <Page
+      title="Approvals"
+      about="Calls that wait for a second person. Open one to see what it would change, and decide."
+    >
       <Paged pages={pages} empty={empty}>
         {(items) => <SteadyTable label="Requests" columns={columns} items={items} />}
       </Paged>

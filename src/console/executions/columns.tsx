@@ -19,7 +19,11 @@ export const executionColumns: Column<Execution>[] = [
     cell: ({ execution_id, action, origin }) => (
       <Group gap={6}>
         <To to={`/executions/${execution_id}`}>{action}</To>
-        {origin !== 'api' && <Text span size="xs" c="dimmed">{origin}</Text>}
+        {origin !== 'api' && (
+          <Text span size="xs" c="dimmed">
+            {origin}
+          </Text>
+        )}
       </Group>
     ),
   },

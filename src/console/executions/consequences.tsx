@@ -21,12 +21,19 @@ export function Messages({ id }: { id: string }): ReactNode {
   const { http } = useSession()
   const pages = usePages(
     ['outbox', { execution_id: id }],
-    async (cursor, signal) => unwrap(await http.GET('/outbox', { params: { query: { execution_id: id, cursor } }, signal })),
+    async (cursor, signal) =>
+      unwrap(await http.GET('/outbox', { params: { query: { execution_id: id, cursor } }, signal })),
     { refetchInterval: pollMs },
   )
   return (
     <Section title="Messages">
-      <PagedTable label="Messages" pages={pages} columns={messageColumns} rowKey={({ message_id }) => message_id} empty="It sent none." />
+      <PagedTable
+        label="Messages"
+        pages={pages}
+        columns={messageColumns}
+        rowKey={({ message_id }) => message_id}
+        empty="It sent none."
+      />
     </Section>
   )
 }
@@ -35,7 +42,13 @@ export function Caused({ id }: { id: string }): ReactNode {
   const pages = useExecutions({ parent_id: id })
   return (
     <Section title="Led to">
-      <PagedTable label="Led to" pages={pages} columns={executionColumns} rowKey={({ execution_id }) => execution_id} empty="No follow-up, retry or rollback." />
+      <PagedTable
+        label="Led to"
+        pages={pages}
+        columns={executionColumns}
+        rowKey={({ execution_id }) => execution_id}
+        empty="No follow-up, retry or rollback."
+      />
     </Section>
   )
 }

@@ -48,23 +48,39 @@ function ExecutionView({ execution }: { execution: Execution }): ReactNode {
     >
       {details.error && <Failure error={details.error} retry={details.refetch} />}
       {error && (
-        <Alert color={status === 'failed' ? 'red' : 'gray'} title={[error.code, error.precondition].filter(Boolean).join(': ')}>
+        <Alert
+          color={status === 'failed' ? 'red' : 'gray'}
+          title={[error.code, error.precondition].filter(Boolean).join(': ')}
+        >
           {error.message}
         </Alert>
       )}
       <Section title="Summary">
         <Facts
           facts={{
-            [isRequest ? 'Asked by' : 'Agent']: <To to={`/executions?${new URLSearchParams({ caller_id: execution.caller_id })}`}>{execution.caller_id}</To>,
-            Action: mayBrowse ? <To to={`/actions/${action}`}>Version {execution.action_version}</To> : `Version ${execution.action_version}`,
+            [isRequest ? 'Asked by' : 'Agent']: (
+              <To to={`/executions?${new URLSearchParams({ caller_id: execution.caller_id })}`}>
+                {execution.caller_id}
+              </To>
+            ),
+            Action: mayBrowse ? (
+              <To to={`/actions/${action}`}>Version {execution.action_version}</To>
+            ) : (
+              `Version ${execution.action_version}`
+            ),
             Accepted: <Time at={execution.created_at} />,
             Due: execution.run_at && <Time at={execution.run_at} />,
             Took: execution.finished_at && formatMs(msBetween(execution.created_at, execution.finished_at)),
             Attempts: execution.attempts,
             Origin: origin,
-            Id: <><Id id={id} /> <Copy text={id} label="Copy the id" /></>,
+            Id: (
+              <>
+                <Id id={id} /> <Copy text={id} label="Copy the id" />
+              </>
+            ),
             Trace: <Id id={trace_id} to={mayBrowse ? `/traces/${trace_id}` : undefined} />,
-            State: state && state_key ? <To to={`/states/${encodeURIComponent(state_key)}`}>{state_key}</To> : state_key,
+            State:
+              state && state_key ? <To to={`/states/${encodeURIComponent(state_key)}`}>{state_key}</To> : state_key,
             [causes[origin] ?? 'Caused by']: origin === 'schedule' ? null : linkTo(execution.parent_id),
             Batch: linkTo(execution.batch_id),
             Saga: linkTo(execution.saga_id),
@@ -84,7 +100,11 @@ function ExecutionView({ execution }: { execution: Execution }): ReactNode {
           <Decision execution={execution} />
         ) : (
           <Section title="Output">
-            {execution.output === null ? <Text c="dimmed">{isFinal(execution) ? 'None.' : 'None yet.'}</Text> : <Json value={execution.output} />}
+            {execution.output === null ? (
+              <Text c="dimmed">{isFinal(execution) ? 'None.' : 'None yet.'}</Text>
+            ) : (
+              <Json value={execution.output} />
+            )}
           </Section>
         )}
       </SimpleGrid>
@@ -96,7 +116,12 @@ function ExecutionView({ execution }: { execution: Execution }): ReactNode {
       )}
       {execution.attempt_errors.length > 0 && (
         <Section title="Failed attempts">
-          <DataTable label="Failed attempts" columns={attemptColumns} items={execution.attempt_errors} rowKey={({ attempt, failed_at }) => `${attempt} ${failed_at}`} />
+          <DataTable
+            label="Failed attempts"
+            columns={attemptColumns}
+            items={execution.attempt_errors}
+            rowKey={({ attempt, failed_at }) => `${attempt} ${failed_at}`}
+          />
         </Section>
       )}
       {status === 'success' && mayBrowse && <Messages id={id} />}
@@ -109,5 +134,11 @@ export function ExecutionPage(): ReactNode {
   const { id = '' } = useParams()
   const query = useExecution(id)
   const view = <Loaded query={query}>{(execution) => <ExecutionView key={id} execution={execution} />}</Loaded>
-  return query.data ? view : <Page title="Execution" back={back}>{view}</Page>
+  return query.data ? (
+    view
+  ) : (
+    <Page title="Execution" back={back}>
+      {view}
+    </Page>
+  )
 }

@@ -49,7 +49,9 @@ export function ExecutionList(): ReactNode {
     <Page
       title="Executions"
       about="Every call of an action, newest first."
-      actions={<Switch label="Live" checked={isLive} onChange={({ currentTarget }) => setLive(currentTarget.checked)} />}
+      actions={
+        <Switch label="Live" checked={isLive} onChange={({ currentTarget }) => setLive(currentTarget.checked)} />
+      }
     >
       <SimpleGrid cols={{ base: 2, md: 5 }} spacing="xs">
         <TextFilter label="Action" value={filters.action} onChange={(action) => change({ action })} />
@@ -74,7 +76,14 @@ export function ExecutionList(): ReactNode {
           {linkedNames
             .filter((name) => filters[name])
             .map((name) => (
-              <Button key={name} variant="default" size="compact-xs" title="Remove this filter" rightSection={<X size={12} />} onClick={() => change({ [name]: null })}>
+              <Button
+                key={name}
+                variant="default"
+                size="compact-xs"
+                title="Remove this filter"
+                rightSection={<X size={12} />}
+                onClick={() => change({ [name]: null })}
+              >
                 {linked[name]} {filters[name]}
               </Button>
             ))}

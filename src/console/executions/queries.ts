@@ -10,13 +10,15 @@ export type ExecutionFilters = NonNullable<operations['list_executions']['parame
 /** Accepted work has no record in the live stream until it ends, so views also ask this often. */
 export const pollMs = 3000
 
-export const isFinal = ({ status }: Pick<Execution, 'status'>): boolean => ['success', 'failed', 'cancelled'].includes(status)
+export const isFinal = ({ status }: Pick<Execution, 'status'>): boolean =>
+  ['success', 'failed', 'cancelled'].includes(status)
 
 export function useExecutions(filters: ExecutionFilters, refetchInterval: number | false = pollMs): Pages<Execution> {
   const { http } = useSession()
   return usePages(
     ['executions', filters],
-    async (cursor, signal) => unwrap(await http.GET('/executions', { params: { query: { ...filters, cursor } }, signal })),
+    async (cursor, signal) =>
+      unwrap(await http.GET('/executions', { params: { query: { ...filters, cursor } }, signal })),
     { refetchInterval },
   )
 }
@@ -34,7 +36,8 @@ export function useDetails({ execution_id: id, status }: Execution): UseQueryRes
   const { http } = useSession()
   return useQuery({
     queryKey: ['execution', id, 'details', status],
-    queryFn: async ({ signal }) => unwrap(await http.GET('/executions/{id}/details', { params: { path: { id } }, signal })),
+    queryFn: async ({ signal }) =>
+      unwrap(await http.GET('/executions/{id}/details', { params: { path: { id } }, signal })),
     refetchInterval: ({ state }) => (state.data?.rollback && !isFinal(state.data.rollback) ? 1000 : false),
   })
 }
