@@ -2,6 +2,7 @@ import { mkdir, mkdtemp, rm } from 'node:fs/promises'
 import { fileURLToPath } from 'node:url'
 import { startCluster } from '../src/db/cluster/start-cluster.ts'
 import { compareAgents } from './agents/compare.ts'
+import { measureConsole } from './console/measure.ts'
 import { compareDeliveries } from './deliveries/compare.ts'
 import { describeEnvironment } from './harness/environment.ts'
 import { describe, figuresTable } from './harness/figures.ts'
@@ -67,6 +68,7 @@ async function run(options: Options): Promise<void> {
   if (options.vectors) await compareVectors(serverUrl, options)
   if (options.mcp) await compareMcp(fixtures, options)
   if (options.agents) await compareAgents(fixtures, options)
+  if (options.console) await measureConsole(fixtures, options)
   if (options.deliveries) await compareDeliveries(serverUrl, options)
 }
 

@@ -1,0 +1,103 @@
+import { existsSync } from 'node:fs'
+import { readFile } from 'node:fs/promises'
+import { delimiter, join } from 'node:path'
+import { type Browser, chromium } from 'playwright-core'
+import { acta, actaContender } from '../contenders/acta.ts'
+import { openSession, vacuumFilledTables } from '../harness/databases.ts'
+import type { Fixtures } from '../harness/fixtures.ts'
+import { formatNumber, markdownTable } from '../harness/format.ts'
+import type { Options } from '../harness/options.ts'
+import { percentile } from '../harness/percentile.ts'
+import { runProgram, startService } from '../harness/processes.ts'
+
+const targetMs = 1000
+
+/** An address, and a text that shows only once its data has. A view without one is timed until nothing is loading. */
+type View = [path: string, shows?: string]
+
+const viewsOf = (id: string): View[] => [
+  ['/', 'charge_with_state'],
+  ['/actions', 'charge_with_state'],
+  ['/actions/charge_with_state', 'covered'],
+  ['/executions', 'agent-1'],
+  ['/executions?status=failed', 'The balance is too low.'],
+  ['/executions?caller_id=agent-7&action=charge_with_state', 'user_id'],
+  [`/executions/${id}`, 'State, version'],
+  ['/approvals', 'Nothing awaits approval'],
+  ['/states', 'account-'],
+  ['/states/account-7', 'ledger_id'],
+  [`/traces/${id.replaceAll('-', '')}`, 'charge_with_state'],
+  ['/tasks'],
+  ['/memory'],
+  ...['agents', 'keys', 'projects', 'schedules', 'dead-letters'].map((tab): View => [`/settings/${tab}`]),
+]
+
+/** From navigation, with an empty cache, by the page's own clock. */
+async function timeView(browser: Browser, url: string, key: string, [path, shows = '']: View): Promise<number> {
+  await using context = await browser.newContext()
+  await context.addInitScript(`
+    sessionStorage.setItem('acta-key', ${JSON.stringify(key)})
+    window.shown = new Promise(function check(resolve, reject) {
+      const main = document.querySelector('main')
+      const isLoaded = main?.querySelector('h1') && !main.querySelector('[aria-label=Loading]')
+      if (isLoaded && main.textContent.includes(${JSON.stringify(shows)})) resolve(performance.now())
+      else if (performance.now() > 20000) reject(new Error(location.href + ' shows only: ' + main?.textContent))
+      else requestAnimationFrame(() => check(resolve, reject))
+    })`)
+  const page = await context.newPage()
+  const refusals: string[] = []
+  page.on('response', (response) => response.status() >= 400 && refusals.push(response.url()))
+  await page.goto(`${url}/console${path}`, { waitUntil: 'commit' })
+  const ms = await page.evaluate<number>('window.shown')
+  if (refusals.length > 0) throw new Error(`${path} could not read ${refusals.join(', ')}.`)
+  return ms
+}
+
+/** Returns the id of an execution from the middle. */
+async function fill(url: string, executions: number): Promise<string> {
+  await using session = await openSession(url)
+  await session.run(`select set_config('bench.executions', $1, false)`, [executions])
+  await session.run(await readFile(new URL('history.sql', import.meta.url), 'utf8'))
+  await vacuumFilledTables(session)
+  const { id } = await session.row<{ id: string }>(
+    'select execution_id as id from acta.state_transitions where state_key = $1 and version = 5',
+    [`account-${Math.floor(executions / 20)}`],
+  )
+  return id
+}
+
+export async function measureConsole(fixtures: Fixtures, { executions, rounds }: Options): Promise<void> {
+  const executablePath = (process.env.PATH ?? '')
+    .split(delimiter)
+    .map((folder) => join(folder, 'chromium'))
+    .find(existsSync)
+  if (!executablePath) return console.log('\nThe console was not measured: there is no `chromium` on the PATH.')
+
+  await using stack = new AsyncDisposableStack()
+  const database = stack.use(await fixtures.copy(actaContender('acta, console', 1), 'state', 0))
+  const create = ['keys', 'create', '--tenant', 'bench', '--agent', 'viewer', '--scope', 'admin', '--json']
+  const { key } = JSON.parse(await runProgram(acta(database.url, ...create))) as { key: string }
+  const url = stack.use(await startService(acta(database.url, 'api'), 'api ready')).url as string
+  stack.use(await startService(acta(database.url, 'worker'), 'worker ready'))
+  await fetch(`${url}/actions/charge_with_state/execute?wait=20`, {
+    method: 'POST',
+    headers: { authorization: `Bearer ${key}`, 'content-type': 'application/json' },
+    body: JSON.stringify({ user_id: 1, amount: 1 }),
+  })
+  const views = viewsOf(await fill(database.url, executions))
+  const browser = stack.use(await chromium.launch({ executablePath }))
+  // So that the first view does not pay for the browser's start.
+  await timeView(browser, url, key, ['/approvals'])
+
+  const rows: string[][] = []
+  for (const view of views) {
+    const times: number[] = []
+    for (let round = 0; round < rounds; round++) times.push(await timeView(browser, url, key, view))
+    const [median = 0, most] = [50, 100].map((percent) => percentile(times, percent))
+    const name = view[0].replace(/[\da-f-]{32,}$/, 'ID')
+    console.error(`console ${name}: ${formatNumber(median)} ms`)
+    rows.push([`\`${name}\``, formatNumber(median), formatNumber(most), median <= targetMs ? 'met' : 'missed'])
+  }
+  const title = `Console view, ${executions.toLocaleString('en-US')} executions`
+  console.log(`\n${markdownTable([title, 'Median ms', 'Most', 'Within 1 s'], rows)}`)
+}
