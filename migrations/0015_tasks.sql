@@ -62,6 +62,7 @@ create table acta.task_executions (
   execution_id uuid not null,
   primary key (tenant_id, task_id, execution_id)
 );
+create index task_executions_execution on acta.task_executions (tenant_id, execution_id);
 
 alter table acta.tasks enable row level security;
 alter table acta.task_executions enable row level security;

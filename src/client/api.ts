@@ -245,7 +245,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Read an execution's state before and after, and its rollback */
+        /** Read an execution's task, its state before and after, and its rollback */
         get: operations["get_execution_details"];
         put?: never;
         post?: never;
@@ -1642,6 +1642,12 @@ export interface components {
         ExecutionDetails: {
             /** @description Of the version of the action that it is bound to. */
             description: string;
+            /** @description What it was called for, if the key may see that task. The first 500 characters of the goal. */
+            task: {
+                /** Format: uuid */
+                task_id: string;
+                goal: string;
+            } | null;
             /** @description Null if it changed none, or if it is another agent's and the key lacks the read scope. */
             state: {
                 state_key: string;

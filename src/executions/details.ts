@@ -13,6 +13,10 @@ import { findExecution } from './read.ts'
 export const detailsSchema = z
   .object({
     description: z.string().describe('Of the version of the action that it is bound to.'),
+    task: z
+      .object({ task_id: z.uuid(), goal: z.string() })
+      .nullable()
+      .describe('What it was called for, if the key may see that task. The first 500 characters of the goal.'),
     state: z
       .object({ state_key: z.string(), version: z.int(), before: jsonObject.nullable(), after: jsonObject })
       .nullable()
@@ -62,10 +66,16 @@ export async function readDetails(database: Database, caller: Caller, id: string
   const { action, state_version: version } = await readBinding(database, caller, id)
   const [rollback = null] = await database.asEngine(sql<NonNullable<Details['rollback']>>`
     select * from acta.latest_rollback(${caller.tenant_id}, ${id}) where execution_id is not null`)
+  const [task = null] = await database.asAgent(
+    caller,
+    sql<NonNullable<Details['task']>>`
+    select task_id, left(goal, 500) as goal from acta.task_executions join acta.tasks using (tenant_id, task_id)
+    where tenant_id = ${caller.tenant_id} and execution_id = ${id} limit 1`,
+  )
   const isUndone = rollback !== null && rollback.status !== 'failed' && rollback.status !== 'cancelled'
   const { state_key, status, origin, caller_id } = execution
   const reversible = status === 'success' && origin !== 'rollback' && Boolean(action.contract.rollback) && !isUndone
-  const details = { description: action.description, state: null, reversible, rollback }
+  const details = { description: action.description, task, state: null, reversible, rollback }
   if (!state_key || !version || !(hasScope(caller, 'read') || caller_id === caller.agent_id)) return details
   const [shown, before, after] = await Promise.all([
     maskExecutionFor(database, caller, execution),

@@ -129,7 +129,7 @@ export function executionOperations(engine: Engine): Operation[] {
     operation({
       name: 'get_execution_details',
       tag: 'Executions',
-      summary: "Read an execution's state before and after, and its rollback",
+      summary: "Read an execution's task, its state before and after, and its rollback",
       scopes: ['execute', 'read', 'approve'],
       input: z.object({ id: text }),
       output: detailsSchema,

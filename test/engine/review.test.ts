@@ -68,3 +68,11 @@ test('details show a state clear to its agent, masked to a reader, and not at al
   expect((await read(approver)).body.state).toBeNull()
   expect((await read(await shop.clientFor({ agent: 'stranger' }))).status).toBe(404)
 })
+
+test('details name the task only to a key that may see it', async () => {
+  const { task_id } = (await clerk.post('/tasks', { goal: 'Settle the complaint.', assignee_id: 'clerk' })).body
+  const id = await clerk.submit('refund', { order: 'e', card }, {}, `?task_id=${task_id}`)
+  const taskFor = async (client) => (await client.get(`/executions/${id}/details`)).body.task
+  expect(await taskFor(shop)).toEqual({ task_id, goal: 'Settle the complaint.' })
+  expect(await taskFor(approver)).toBeNull()
+})

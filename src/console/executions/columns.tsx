@@ -7,7 +7,14 @@ import type { Execution } from './queries.ts'
 
 export function Summary({ execution: { error, input } }: { execution: Execution }): ReactNode {
   return (
-    <Text c="dimmed" size="xs" ff={error ? undefined : 'monospace'} lineClamp={1} maw={420}>
+    <Text
+      c="dimmed"
+      size="xs"
+      ff={error ? undefined : 'monospace'}
+      lineClamp={1}
+      maw={420}
+      style={{ wordBreak: 'break-all' }}
+    >
       {(error?.message ?? stringifyJson(input)).slice(0, 200)}
     </Text>
   )

@@ -1,3 +1,4 @@
+import { Text } from '@mantine/core'
 import type { ReactNode } from 'react'
 import { type components, unwrap } from '../../client/index.ts'
 import { Json } from '../ui/code.tsx'
@@ -32,7 +33,7 @@ export function Messages({ id }: { id: string }): ReactNode {
         pages={pages}
         columns={messageColumns}
         rowKey={({ message_id }) => message_id}
-        empty="It sent none."
+        empty={<Text c="dimmed">It sent none.</Text>}
       />
     </Section>
   )
@@ -47,7 +48,7 @@ export function Caused({ id }: { id: string }): ReactNode {
         pages={pages}
         columns={executionColumns}
         rowKey={({ execution_id }) => execution_id}
-        empty="No follow-up, retry or rollback."
+        empty={<Text c="dimmed">No follow-up, retry or rollback.</Text>}
       />
     </Section>
   )

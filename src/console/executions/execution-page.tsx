@@ -29,7 +29,7 @@ function ExecutionView({ execution }: { execution: Execution }): ReactNode {
   const { may } = useSession()
   const details = useDetails(execution)
   const { execution_id: id, action, status, error, approval, origin, trace_id, state_key } = execution
-  const { description, state, rollback, reversible = false } = details.data ?? {}
+  const { description, task, state, rollback, reversible = false } = details.data ?? {}
   const isRequest = status === 'awaiting_approval'
   const mayBrowse = may('read', 'execute')
   useLive(details.refetch, (record) => record.trace_id === trace_id)
@@ -54,6 +54,13 @@ function ExecutionView({ execution }: { execution: Execution }): ReactNode {
         >
           {error.message}
         </Alert>
+      )}
+      {task && (
+        <Section title="Called for this task">
+          <Text>
+            <To to={`/tasks/${task.task_id}`}>{task.goal}</To>
+          </Text>
+        </Section>
       )}
       <Section title="Summary">
         <Facts
@@ -97,7 +104,8 @@ function ExecutionView({ execution }: { execution: Execution }): ReactNode {
           <Json value={execution.input} />
         </Section>
         {isRequest ? (
-          <Decision execution={execution} />
+          // The details can push it down the page, so it waits for them.
+          !details.isPending && <Decision execution={execution} />
         ) : (
           <Section title="Output">
             {execution.output === null ? (
