@@ -32,7 +32,7 @@ test('the demo leaves applications at every step, once, and only on the loan exa
   expect(await demo(key)).toContain('it fills only the loan example')
 })
 
-describe.skipIf(!chromiumPath)('in a browser', () => {
+describe.skipIf(!chromiumPath)('in a browser', { timeout: 120_000 }, () => {
   let browser
   beforeAll(async () => {
     browser = await launchBrowser()

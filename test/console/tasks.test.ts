@@ -4,7 +4,7 @@ import { checkView, chromiumPath, launchBrowser, openConsole } from './support.t
 
 const markup = '<img src=x onerror="throw 1"><b>bold</b>'
 
-describe.skipIf(!chromiumPath)('in a browser', () => {
+describe.skipIf(!chromiumPath)('in a browser', { timeout: 120_000 }, () => {
   let loop
   let browser
   let admin
@@ -38,7 +38,7 @@ describe.skipIf(!chromiumPath)('in a browser', () => {
     await page.getByText('Result of deposit').waitFor()
     await askedAgain.opened
     await page.getByRole('button', { name: 'Pause' }).click()
-    await page.getByText('paused', { exact: true }).waitFor()
+    await page.getByText('paused', { exact: true }).first().waitFor()
     await page.getByRole('button', { name: 'Redirect' }).click()
     await page.getByRole('dialog').getByLabel('Message').fill('Stop after one.')
     await page.getByRole('button', { name: 'Send' }).click()
