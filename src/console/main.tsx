@@ -8,13 +8,14 @@ import { createRoot } from 'react-dom/client'
 import { BrowserRouter } from 'react-router'
 import { App } from './shell/app.tsx'
 import { queryClient } from './shell/query-client.ts'
-import { redeemLink } from './shell/sign-in-link.ts'
+import { redeemLink, reloadOnLink } from './shell/sign-in-link.ts'
 import { readableColors, theme } from './shell/theme.ts'
 
 const nonce = document.querySelector<HTMLMetaElement>('meta[property=csp-nonce]')?.nonce ?? ''
 // Where the scroll lock of Mantine's dialogs looks for it.
 Object.assign(window, { __webpack_nonce__: nonce })
 
+reloadOnLink()
 const linkFault = await redeemLink()
 
 createRoot(document.getElementById('root') as HTMLElement).render(

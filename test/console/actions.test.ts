@@ -73,6 +73,8 @@ describe.skipIf(!chromiumPath)('in a browser', { timeout: 120_000 }, () => {
     await bank.run('loan-document-upload', { application_id: (await stored())[0].id, kind: 'income', uri: 'a' })
     await page.locator('[aria-current=step]', { hasText: 'documented' }).waitFor()
     await page.getByText(/- +"step": "submitted"/).waitFor()
+    // It gained a comma, and nothing else.
+    expect(await page.getByText(/- +"user_id"/).count()).toBe(0)
     await checkView(page, 'state')
   })
 

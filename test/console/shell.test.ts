@@ -40,7 +40,7 @@ test('of racing uses of a link one wins, an old link is refused, and the key is 
   expect((await redeem({ token: 1 })).status).toBe(422)
 })
 
-describe.skipIf(!chromiumPath)('in a browser', () => {
+describe.skipIf(!chromiumPath)('in a browser', { timeout: 120_000 }, () => {
   let browser
   beforeAll(async () => {
     browser = await launchBrowser()
@@ -62,6 +62,19 @@ describe.skipIf(!chromiumPath)('in a browser', () => {
     const second = await openConsole(browser, { url: bank.api.url }, link, { refusals: [401] })
     await second.getByText('A link signs in once').waitFor()
     await checkView(second, 'sign-in')
+  })
+
+  test('a link pasted into an open tab signs in, and an approver is offered only what it may open', async () => {
+    const { key } = await bank.clientFor({ agent: 'checker', scopes: ['approve'] })
+    const page = await openConsole(browser, { url: bank.api.url }, '/tasks')
+    await page.getByLabel('API key').waitFor()
+    await page.evaluate(
+      (token) => void setTimeout(() => location.assign(`#sign-in=${token}`)),
+      await createSignInToken(bank.database, key),
+    )
+    await page.getByText('This needs the execute or read scope').waitFor()
+    const offered = await page.getByRole('navigation').getByRole('link').allTextContents()
+    expect(offered).toEqual(['Overview', 'Executions', 'Approvals', 'API reference'])
   })
 
   test('on a phone and by keyboard: a wrong key, a right one, the menu, and a key that is revoked', async () => {

@@ -27,7 +27,13 @@ function Contract({ action }: { action: Action }): ReactNode {
         }}
       />
       <Section title="Preconditions">
-        <Preconditions items={preconditions.map((item) => ({ ...item, passed: null }))} />
+        <Preconditions
+          items={preconditions.map(({ name, message }) => ({
+            name,
+            passed: null,
+            message: message && `If false: ${message}`,
+          }))}
+        />
       </Section>
       <SimpleGrid cols={{ base: 1, md: 2 }}>
         <Section title="Input">

@@ -28,7 +28,7 @@ const about = 'Agents change your database only through declared actions. Acta c
 export default function OverviewRoutes(): ReactNode {
   const mayRead = useSession().may('read')
   const [{ range: given = '' }, setFilters] = useFilters('range')
-  const range = Object.hasOwn(ranges, given) ? (given as RangeName) : '1h'
+  const range = Object.hasOwn(ranges, given) ? (given as RangeName) : '15m'
   const picker = (
     <SegmentedControl
       size="xs"

@@ -9,6 +9,7 @@ import { openSession, SessionContext } from '../ui/session.ts'
 import { ErrorBoundary } from './error-boundary.tsx'
 import { useSavedKey } from './key-store.ts'
 import { Layout } from './layout.tsx'
+import { mayOpen } from './may-open.ts'
 import { queryClient } from './query-client.ts'
 import { SignIn } from './sign-in.tsx'
 
@@ -49,7 +50,7 @@ function SignedIn({ apiKey }: { apiKey: string }): ReactNode {
             <Suspense fallback={<Loading />}>
               <Routes>
                 {Object.entries(areas).map(([path, Area]) => (
-                  <Route key={path} path={path} element={<Area />} />
+                  <Route key={path} path={path} element={mayOpen(session.data, path) ? <Area /> : <NotAllowed />} />
                 ))}
                 <Route path="*" element={<NotFound />} />
               </Routes>
@@ -58,6 +59,14 @@ function SignedIn({ apiKey }: { apiKey: string }): ReactNode {
         </Layout>
       </LiveProvider>
     </SessionContext>
+  )
+}
+
+function NotAllowed(): ReactNode {
+  return (
+    <Page title="Not allowed">
+      <Empty title="This needs the execute or read scope">Sign in with another key to see it.</Empty>
+    </Page>
   )
 }
 

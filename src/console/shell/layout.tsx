@@ -29,6 +29,7 @@ import { Link, NavLink as RouterLink } from 'react-router'
 import { useSession } from '../ui/session.ts'
 import { saveKey } from './key-store.ts'
 import logo from './logo.svg'
+import { mayOpen } from './may-open.ts'
 
 const links = [
   { to: '/', label: 'Overview', Icon: Gauge },
@@ -42,7 +43,8 @@ const links = [
 ]
 
 export function Layout({ children }: { children: ReactNode }): ReactNode {
-  const { me } = useSession()
+  const session = useSession()
+  const { me } = session
   const [isOpen, menu] = useDisclosure()
   const isNarrow = useMediaQuery('(max-width: 47.99em)')
   return (
@@ -75,18 +77,20 @@ export function Layout({ children }: { children: ReactNode }): ReactNode {
       </AppShell.Header>
       <AppShell.Navbar p="xs" aria-label="Main" inert={isNarrow && !isOpen}>
         <AppShell.Section grow>
-          {links.map(({ to, label, Icon }) => (
-            <NavLink
-              key={to}
-              component={RouterLink}
-              to={to}
-              end={to === '/'}
-              label={label}
-              leftSection={<Icon size={17} />}
-              onClick={menu.close}
-              bdrs="md"
-            />
-          ))}
+          {links
+            .filter(({ to }) => mayOpen(session, to))
+            .map(({ to, label, Icon }) => (
+              <NavLink
+                key={to}
+                component={RouterLink}
+                to={to}
+                end={to === '/'}
+                label={label}
+                leftSection={<Icon size={17} />}
+                onClick={menu.close}
+                bdrs="md"
+              />
+            ))}
         </AppShell.Section>
         <NavLink href="/docs" target="_blank" label="API reference" leftSection={<BookOpen size={17} />} bdrs="md" />
         <NavLink

@@ -1,8 +1,15 @@
 import { saveKey } from './key-store.ts'
 
+const tokenInAddress = (): string | null => new URLSearchParams(location.hash.slice(1)).get('sign-in')
+
+/** A link pasted into a tab that shows the console changes only the fragment, which loads nothing. */
+export function reloadOnLink(): void {
+  addEventListener('hashchange', () => tokenInAddress() && location.reload())
+}
+
 /** Trades the token in the address, if there is one, for its key. Returns why that failed. */
 export async function redeemLink(): Promise<string | undefined> {
-  const token = new URLSearchParams(location.hash.slice(1)).get('sign-in')
+  const token = tokenInAddress()
   if (!token) return undefined
   history.replaceState(null, '', location.pathname + location.search)
   try {

@@ -19,6 +19,8 @@ type Task = Schemas['Task']
 /** A task's own changes are not in the event stream. */
 const pollMs = 1000
 
+const titleOf = ({ goal }: Task): string => goal.split('\n', 1).join('').slice(0, 200)
+
 export function TaskPage(): ReactNode {
   const { http } = useSession()
   const { id = '' } = useParams()
@@ -30,7 +32,7 @@ export function TaskPage(): ReactNode {
   const task = query.data
   return (
     <Page
-      title={task?.goal.split('\n')[0]?.slice(0, 200) ?? 'Task'}
+      title={task ? titleOf(task) : 'Task'}
       back={{ to: '/tasks', label: 'Tasks' }}
       badge={task && <Status status={standingOf(task)} />}
       actions={task && <Steering task={task} />}
@@ -50,8 +52,9 @@ function Details({ task }: { task: Task }): ReactNode {
     Assignee: task.assignee_id,
     'Assigned by': task.assigner_id,
     Project: task.project_id && <ProjectName id={task.project_id} />,
-    Steps: outOf(used.steps, task.max_steps),
-    Tokens: outOf(used.tokens, task.max_tokens),
+    // An agent that records its own decisions uses none of these.
+    'Model steps': used.steps > 0 || task.max_steps ? outOf(used.steps, task.max_steps) : undefined,
+    Tokens: used.tokens > 0 || task.max_tokens ? outOf(used.tokens, task.max_tokens) : undefined,
     Created: <Time at={task.created_at} />,
     Took: task.finished_at && formatMs(msBetween(task.created_at, task.finished_at)),
     Trace: <Id id={task.trace_id} to={`/traces/${task.trace_id}`} />,
@@ -76,7 +79,7 @@ function Details({ task }: { task: Task }): ReactNode {
       )}
       <Section title="Goal">
         <Stack gap="sm">
-          <Prose>{task.goal}</Prose>
+          {task.goal !== titleOf(task) && <Prose>{task.goal}</Prose>}
           {Object.entries(lists).map(
             ([title, items]) =>
               items.length > 0 && (

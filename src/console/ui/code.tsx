@@ -1,5 +1,5 @@
 import { Box, Button, Code, Text } from '@mantine/core'
-import { diffLines } from 'diff'
+import { diffJson, diffLines } from 'diff'
 import { stringify } from 'lossless-json'
 import { type ReactNode, useMemo, useState } from 'react'
 import { ExactNumber } from '../../client/index.ts'
@@ -62,11 +62,19 @@ function folded(text: string): string {
     : text
 }
 
-export function TextDiff({ before, after }: { before: string; after: string }): ReactNode {
-  const changes = useMemo(
-    () => diffLines(before && `${before}\n`, after && `${after}\n`, { timeout: 300 }),
-    [before, after],
-  )
+interface TextDiffProps {
+  before: string
+  after: string
+  /** A line that only gains or loses its comma has not changed. */
+  isJson?: boolean
+}
+
+export function TextDiff({ before, after, isJson }: TextDiffProps): ReactNode {
+  const changes = useMemo(() => {
+    const texts = [before && `${before}\n`, after && `${after}\n`] as const
+    const options = { timeout: 300 }
+    return isJson ? diffJson(...texts, options) : diffLines(...texts, options)
+  }, [before, after, isJson])
   if (before === after) return <Text c="dimmed">No difference.</Text>
   if (!changes) return <CodeBlock text={after} />
   let offset = 0
@@ -88,6 +96,10 @@ export function TextDiff({ before, after }: { before: string; after: string }): 
 /** `before` is null or undefined for what did not exist. */
 export function JsonDiff({ before, after }: { before: unknown; after: unknown }): ReactNode {
   return (
-    <TextDiff before={before === null || before === undefined ? '' : prettyJson(before)} after={prettyJson(after)} />
+    <TextDiff
+      isJson
+      before={before === null || before === undefined ? '' : prettyJson(before)}
+      after={prettyJson(after)}
+    />
   )
 }
