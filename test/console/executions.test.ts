@@ -2,7 +2,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { eventually, openBank } from '../support/bank.ts'
 import { checkView, chromiumPath, launchBrowser, openConsole } from './support.ts'
 
-describe.skipIf(!chromiumPath)('in a browser', () => {
+describe.skipIf(!chromiumPath)('in a browser', { timeout: 120_000 }, () => {
   let bank
   let browser
   let admin

@@ -10,7 +10,7 @@ import { type Column, Paged } from '../ui/table.tsx'
 import { Time, To } from '../ui/values.tsx'
 
 export default function ApprovalsRoutes(): ReactNode {
-  const { me } = useSession()
+  const { me, may } = useSession()
   const pages = useExecutions({ status: 'awaiting_approval' })
   const columns: Column<Execution>[] = [
     { title: 'Request', cell: ({ execution_id, action }) => <To to={`/executions/${execution_id}`}>{action}</To> },
@@ -28,7 +28,7 @@ export default function ApprovalsRoutes(): ReactNode {
     { title: 'Expires', minor: true, right: true, cell: ({ approval }) => <Time at={approval?.expires_at} /> },
   ]
   const empty = (
-    <Empty title="Nothing awaits approval">
+    <Empty title={may('read', 'approve') ? 'Nothing awaits approval' : 'None of your calls awaits approval'}>
       A call waits here when its action has an <code>approval</code> condition that is true.
     </Empty>
   )

@@ -58,7 +58,7 @@ export function ExecutionList(): ReactNode {
         <NativeSelect
           label="Status"
           value={filters.status ?? ''}
-          data={[{ value: '', label: 'any' }, ...statuses.map((value) => ({ value, label: value.replace('_', ' ') }))]}
+          data={[{ value: '', label: 'Any' }, ...statuses.map((value) => ({ value, label: value.replace('_', ' ') }))]}
           onChange={({ currentTarget }) => change({ status: currentTarget.value })}
         />
         <TextFilter label="Agent" value={filters.caller_id} onChange={(caller_id) => change({ caller_id })} />

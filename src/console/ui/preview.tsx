@@ -3,6 +3,7 @@ import { CircleCheck, CircleDashed, CircleX } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { Preview, Validation } from '../../client/index.ts'
 import { Json, JsonDiff } from './code.tsx'
+import { useSession } from './session.ts'
 import { Time, To } from './values.tsx'
 
 const verdicts = {
@@ -50,6 +51,7 @@ function Part({ title, children }: { title: ReactNode; children: ReactNode }): R
 
 /** What a call would do, or what would stop it. */
 export function PreviewView({ preview }: { preview: Preview }): ReactNode {
+  const { may } = useSession()
   const { valid, error, preconditions, steps, state, output, messages } = preview
   if (!valid) {
     return (
@@ -75,7 +77,7 @@ export function PreviewView({ preview }: { preview: Preview }): ReactNode {
           title={
             <>
               State{' '}
-              {state.before ? (
+              {state.before && may('read', 'execute') ? (
                 <To to={`/states/${encodeURIComponent(state.state_key)}`}>{state.state_key}</To>
               ) : (
                 state.state_key
