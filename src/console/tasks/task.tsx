@@ -77,7 +77,7 @@ function Details({ task }: { task: Task }): ReactNode {
           .
         </Alert>
       )}
-      <Section title="Goal">
+      <Section title="Summary">
         <Stack gap="sm">
           {task.goal !== titleOf(task) && <Prose>{task.goal}</Prose>}
           {Object.entries(lists).map(
