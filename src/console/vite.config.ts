@@ -9,6 +9,8 @@ export default defineConfig({
   html: { cspNonce: 'ACTA_NONCE' },
   build: {
     rolldownOptions: {
+      // A library's note to the React compiler, which is not used.
+      onLog: (level, log, report) => (log.code === 'MODULE_LEVEL_DIRECTIVE' ? undefined : report(level, log)),
       // rjsf imports this for a test helper, which is dropped from the bundle. It compiles with eval, so it is not installed.
       external: ['@rjsf/validator-ajv8'],
       treeshake: { moduleSideEffects: (id, external) => !external && !id.endsWith('/getTestRegistry.js') },

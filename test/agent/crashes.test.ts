@@ -76,7 +76,7 @@ test.each([
   await next.stop()
 })
 
-test('field case 31: a crash falls between a call and its result, and then the grant is withdrawn', async () => {
+test('a crash falls between a call and its result, and then the grant is withdrawn', async () => {
   const [account_id, effect, result] = await Promise.all([
     bank.account(),
     tableGate('ledger'),

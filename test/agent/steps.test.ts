@@ -64,7 +64,7 @@ test('offers only what was granted, and hands refusals and bad arguments back', 
   expect(await bank.balance(account_id)).toBe(5)
 })
 
-test("field case 23: NUL and lone surrogates in a model's output do not keep the task from ending", async () => {
+test("NUL and lone surrogates in a model's output do not keep the task from ending", async () => {
   const reply = { text: 'a\0b', ...call('deposit', { account_id: 1, amount: 1, note: 'x\0\ud800' }) }
   const task = await loop.task(inTurn(reply, 'c\0d\ud800'))
   expect(await task.ended()).toMatchObject({ status: 'completed', result: 'c\ufffdd\ufffd' })

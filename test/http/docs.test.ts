@@ -1,20 +1,13 @@
-import { existsSync } from 'node:fs'
-import { delimiter, join } from 'node:path'
-import { chromium } from 'playwright-core'
 import { expect, onTestFinished, test } from 'vitest'
+import { chromiumPath, launchBrowser } from '../console/support.ts'
 import { openBank } from '../support/bank.ts'
 
-const executablePath = (process.env.PATH ?? '')
-  .split(delimiter)
-  .map((folder) => join(folder, 'chromium'))
-  .find(existsSync)
-
-test.skipIf(!executablePath)("/docs needs no other host, and shows and executes a key's own actions", async () => {
+test.skipIf(!chromiumPath)("/docs needs no other host, and shows and executes a key's own actions", async () => {
   const bank = await openBank()
   onTestFinished(() => bank.close())
   await bank.startWorker()
   const { key } = await bank.clientFor({ actions: ['echo'] })
-  const browser = await chromium.launch({ executablePath })
+  const browser = await launchBrowser()
   onTestFinished(() => browser.close())
 
   const page = await browser.newPage()

@@ -89,8 +89,7 @@ export function MemoryList(): ReactNode {
         rowKey={(row) => row.memory_id}
         empty={
           <Empty title={query ? 'Nothing matches' : 'No memories here'}>
-            Agents store findings, decisions and policies, for themselves, a project or everyone. Not even an admin sees
-            another agent's private ones.
+            Agents store findings, decisions and policies, for themselves, a project or everyone.
           </Empty>
         }
       />
