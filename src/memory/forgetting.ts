@@ -1,10 +1,10 @@
 import { sql } from 'kysely'
-import pg from 'pg'
 import { z } from 'zod'
 import { ActaError } from '../base/errors.ts'
 import type { FaultLog } from '../base/log.ts'
 import { Loop } from '../base/loop.ts'
 import type { Database } from '../db/database.ts'
+import { sqlState } from '../db/faults.ts'
 import { type Operation, operation } from '../identity/operation.ts'
 import { readProject } from '../projects/projects.ts'
 import { writeTimeoutMs } from './store.ts'
@@ -54,7 +54,7 @@ export function forgettingOperations(database: Database): Operation[] {
           on conflict (tenant_id, project_id) do update set set_by = excluded.set_by, unread_days = excluded.unread_days,
             below_importance = excluded.below_importance, next_pass_at = now()`
         await database.asAgent(caller, write).catch((error: unknown) => {
-          throw error instanceof pg.DatabaseError && error.code === '42501' ? refusal() : error
+          throw sqlState(error) === '42501' ? refusal() : error
         })
         return rule
       },
