@@ -1,9 +1,6 @@
 import { mkdir, mkdtemp, rm } from 'node:fs/promises'
 import { fileURLToPath } from 'node:url'
 import { startCluster } from '../src/db/cluster/start-cluster.ts'
-import { compareAgents } from './agents/compare.ts'
-import { measureConsole } from './console/measure.ts'
-import { compareDeliveries } from './deliveries/compare.ts'
 import { describeEnvironment } from './harness/environment.ts'
 import { describe, figuresTable } from './harness/figures.ts'
 import { createFixtures, type Fixtures } from './harness/fixtures.ts'
@@ -12,9 +9,7 @@ import { type Options, parseOptions } from './harness/options.ts'
 import { targetsTable } from './harness/targets.ts'
 import { tune } from './harness/tune.ts'
 import { interrupted } from './harness/wait-for.ts'
-import { compareMcp } from './mcp/compare.ts'
-import { compareKeywords } from './memory/keywords.ts'
-import { compareVectors } from './vectors/compare.ts'
+import { suites } from './suites.ts'
 
 const clusterSettings = {
   fsync: 'on',
@@ -64,12 +59,7 @@ async function run(options: Options): Promise<void> {
   const fixtures = stack.use(createFixtures(serverUrl))
   if (options.tune) for (const cell of options.cells) await tune(fixtures, cell, options, options.rounds)
   else if (options.cells.length > 0) await compare(fixtures, options)
-  if (options.keywords) await compareKeywords(serverUrl, options)
-  if (options.vectors) await compareVectors(serverUrl, options)
-  if (options.mcp) await compareMcp(fixtures, options)
-  if (options.agents) await compareAgents(fixtures, options)
-  if (options.console) await measureConsole(fixtures, options)
-  if (options.deliveries) await compareDeliveries(serverUrl, options)
+  for (const name of options.suites) await suites[name]?.run({ serverUrl, fixtures, options })
 }
 
 /** A failure while cleaning up wraps the one that caused it. */

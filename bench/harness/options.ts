@@ -1,5 +1,6 @@
 import { Command, InvalidArgumentError, Option } from 'commander'
 import { contenders } from '../contenders/all.ts'
+import { suites } from '../suites.ts'
 import { type WorkloadName, workloadNames } from '../workloads.ts'
 import type { Cell, Sizes } from './measure.ts'
 
@@ -7,13 +8,8 @@ export interface Options extends Sizes {
   workloads: WorkloadName[]
   /** The chosen contenders on each chosen workload that they take part in. */
   cells: Cell[]
-  agents: boolean
-  console: boolean
+  suites: string[]
   executions: number
-  deliveries: boolean
-  keywords: boolean
-  mcp: boolean
-  vectors: boolean
   memories: number
   rounds: number
   tune: boolean
@@ -39,10 +35,11 @@ function atLeast(least: number, kind: 'whole number' | 'number'): (text: string)
 
 export function parseOptions(): Options {
   const names = contenders.map(({ name }) => name)
-  const allWorkloads = [...workloadNames, 'agents', 'console', 'deliveries', 'keywords', 'mcp', 'vectors']
+  const allWorkloads = [...workloadNames, ...Object.keys(suites)]
+  const usual = allWorkloads.filter((name) => !suites[name]?.onRequest)
   const command = new Command('npm run bench --')
     .description('Measures Acta beside its peers, and prints the figures as Markdown.')
-    .addOption(new Option('-w, --workloads <name...>').choices(allWorkloads).default(allWorkloads, 'all'))
+    .addOption(new Option('-w, --workloads <name...>').choices(allWorkloads).default(usual, 'all but the long ones'))
     .addOption(new Option('-c, --contenders <name...>').choices(names).default(names, 'all'))
     .option('-r, --rounds <count>', 'measurements of each cell (default: 3, or 1 to tune)', atLeast(1, 'whole number'))
     .option('--backlog <count>', 'jobs to drain', atLeast(100, 'whole number'), 30_000)
@@ -60,15 +57,8 @@ export function parseOptions(): Options {
       .filter((contender) => flags.contenders.includes(contender.name) && contender.takesPartIn(workload))
       .map((contender) => ({ contender, workload })),
   )
-  const deliveries =
-    flags.workloads.includes('deliveries') &&
-    ['acta', 'graphile-worker'].every((name) => flags.contenders.includes(name))
-  const keywords = !tune && flags.workloads.includes('keywords') && flags.contenders.includes('acta')
-  const mcp = !tune && flags.workloads.includes('mcp') && flags.contenders.includes('acta')
-  const agents = !tune && flags.workloads.includes('agents') && flags.contenders.includes('acta')
-  const vectors = !tune && flags.workloads.includes('vectors') && flags.contenders.includes('acta')
-  const console = !tune && flags.workloads.includes('console') && flags.contenders.includes('acta')
-  if (cells.length === 0 && !console && !keywords && !vectors && !mcp && !agents && !deliveries)
+  const chosen = tune || !flags.contenders.includes('acta') ? [] : flags.workloads.filter((name) => name in suites)
+  if (cells.length === 0 && chosen.length === 0)
     command.error('error: none of these contenders takes part in these workloads')
-  return { ...flags, workloads, cells, agents, console, deliveries, keywords, mcp, vectors, rounds, tune }
+  return { ...flags, workloads, cells, suites: chosen, rounds, tune }
 }

@@ -1,0 +1,30 @@
+import { compareAgents } from './agents/compare.ts'
+import { measureConsole } from './console/measure.ts'
+import { compareDeliveries } from './deliveries/compare.ts'
+import type { Fixtures } from './harness/fixtures.ts'
+import type { Options } from './harness/options.ts'
+import { compareMcp } from './mcp/compare.ts'
+import { compareKeywords } from './memory/keywords.ts'
+import { compareVectors } from './vectors/compare.ts'
+
+export interface Bench {
+  serverUrl: string
+  fixtures: Fixtures
+  options: Options
+}
+
+export interface Suite {
+  run(bench: Bench): Promise<void>
+  /** Runs only when named, because it takes long or needs root. */
+  onRequest?: true
+}
+
+/** The workloads that bring their own peer or floor, and print their own table. */
+export const suites: Record<string, Suite> = {
+  keywords: { run: ({ serverUrl, options }) => compareKeywords(serverUrl, options) },
+  vectors: { run: ({ serverUrl, options }) => compareVectors(serverUrl, options) },
+  mcp: { run: ({ fixtures, options }) => compareMcp(fixtures, options) },
+  agents: { run: ({ fixtures, options }) => compareAgents(fixtures, options) },
+  console: { run: ({ fixtures, options }) => measureConsole(fixtures, options) },
+  deliveries: { run: ({ serverUrl, options }) => compareDeliveries(serverUrl, options) },
+}
