@@ -3,6 +3,8 @@ import { measureConsole } from './console/measure.ts'
 import { compareDeliveries } from './deliveries/compare.ts'
 import type { Fixtures } from './harness/fixtures.ts'
 import type { Options } from './harness/options.ts'
+import { compareFarAway } from './latency/far-database.ts'
+import { compareOnSlowDisk } from './latency/slow-disk.ts'
 import { compareMcp } from './mcp/compare.ts'
 import { compareKeywords } from './memory/keywords.ts'
 import { compareVectors } from './vectors/compare.ts'
@@ -17,6 +19,8 @@ export interface Suite {
   run(bench: Bench): Promise<void>
   /** Runs only when named, because it takes long or needs root. */
   onRequest?: true
+  /** Follows `--contenders` and `--tune`. */
+  usesContenders?: true
 }
 
 /** The workloads that bring their own peer or floor, and print their own table. */
@@ -26,5 +30,7 @@ export const suites: Record<string, Suite> = {
   mcp: { run: ({ fixtures, options }) => compareMcp(fixtures, options) },
   agents: { run: ({ fixtures, options }) => compareAgents(fixtures, options) },
   console: { run: ({ fixtures, options }) => measureConsole(fixtures, options) },
+  'slow-disk': { run: compareOnSlowDisk, usesContenders: true, onRequest: true },
+  'far-database': { run: compareFarAway, usesContenders: true, onRequest: true },
   deliveries: { run: ({ serverUrl, options }) => compareDeliveries(serverUrl, options) },
 }

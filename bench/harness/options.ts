@@ -8,6 +8,7 @@ export interface Options extends Sizes {
   workloads: WorkloadName[]
   /** The chosen contenders on each chosen workload that they take part in. */
   cells: Cell[]
+  contenders: string[]
   suites: string[]
   executions: number
   memories: number
@@ -57,7 +58,8 @@ export function parseOptions(): Options {
       .filter((contender) => flags.contenders.includes(contender.name) && contender.takesPartIn(workload))
       .map((contender) => ({ contender, workload })),
   )
-  const chosen = tune || !flags.contenders.includes('acta') ? [] : flags.workloads.filter((name) => name in suites)
+  const actaRuns = !tune && flags.contenders.includes('acta')
+  const chosen = flags.workloads.filter((name) => name in suites && (actaRuns || suites[name]?.usesContenders))
   if (cells.length === 0 && chosen.length === 0)
     command.error('error: none of these contenders takes part in these workloads')
   return { ...flags, workloads, cells, suites: chosen, rounds, tune }

@@ -20,7 +20,7 @@ export async function tune(fixtures: Fixtures, cell: Cell, sizes: Sizes, rounds:
   }
 
   console.log(`\n${peer}, ${workload} [pool, pipeline, concurrency, batch, genericPlans]`)
-  let best = bestSettings(peer, workload) as Settings
+  let best = cell.settings ?? (bestSettings(peer, workload) as Settings)
   let bestScore = await score(best)
   for (const [name, values] of Object.entries(candidates[peer])) {
     const current = best[name as keyof Settings] ?? false

@@ -50,17 +50,37 @@ const best: Record<PeerName, Partial<Record<WorkloadName, Row>>> = {
   bare: { http64: [8, true, 0, 0], http1: [1, true, 0, 0] },
 }
 
+export type Condition = 'slow-disk' | 'far-database'
+
+/** For `http64` when each commit or statement waits longer. */
+const bestUnder: Record<Condition, Record<PeerName, Row>> = {
+  'slow-disk': {
+    'graphile-worker': [64, true, 64, 4000],
+    'pg-boss': [64, true, 4, 100],
+    'pg-boss-grouped': [4, false, 4, 100],
+    dbos: [32, true, 40, 0],
+    bare: [64, true, 0, 0],
+  },
+  'far-database': {
+    'graphile-worker': [4, true, 64, 4000],
+    'pg-boss': [8, true, 4, 100],
+    'pg-boss-grouped': [4, false, 4, 100],
+    dbos: [4, true, 40, 0],
+    bare: [8, true, 0, 0],
+  },
+}
+
 /** What `--tune` tries for each setting. */
 export const candidates: Record<PeerName, { [Key in keyof Settings]?: Settings[Key][] }> = {
   'graphile-worker': {
-    pool: [1, 2, 4, 8, 16, 32],
+    pool: [1, 2, 4, 8, 16, 32, 64],
     pipeline: [true, false],
     concurrency: [2, 24, 64, 128, 512],
     batch: [2, 100, 500, 1000, 4000],
     genericPlans: [true, false],
   },
   'pg-boss': {
-    pool: [1, 2, 4, 8, 16, 32],
+    pool: [1, 2, 4, 8, 16, 32, 64],
     pipeline: [true, false],
     concurrency: [1, 2, 4, 8],
     batch: [10, 100, 500, 1000, 2000],
@@ -73,13 +93,13 @@ export const candidates: Record<PeerName, { [Key in keyof Settings]?: Settings[K
     batch: [10, 100, 1000, 2000],
     genericPlans: [true, false],
   },
-  dbos: { pool: [1, 4, 8, 16], pipeline: [true, false], concurrency: [4, 10, 20, 40], batch: [100, 500, 2000] },
+  dbos: { pool: [1, 4, 8, 16, 32], pipeline: [true, false], concurrency: [4, 10, 20, 40, 64], batch: [100, 500, 2000] },
   bare: { pool: [1, 2, 4, 8, 16, 32, 64], pipeline: [true, false] },
 }
 
 /** Undefined where the peer takes no part in the workload. */
-export function bestSettings(peer: PeerName, workload: WorkloadName): Settings | undefined {
-  const row = best[peer][workload]
+export function bestSettings(peer: PeerName, workload: WorkloadName, condition?: Condition): Settings | undefined {
+  const row = condition && workload === 'http64' ? bestUnder[condition][peer] : best[peer][workload]
   return row && { pool: row[0], pipeline: row[1], concurrency: row[2], batch: row[3], genericPlans: row[4] }
 }
 

@@ -9,6 +9,7 @@ export interface ServerHome {
   binDir: string
   logFile: string
   account: Account | undefined
+  env?: Record<string, string>
 }
 
 /**
@@ -25,7 +26,7 @@ export function spawnInHome(home: ServerHome, program: string, args: (homePath: 
       ...home.account,
       cwd: '/',
       // The caller's PGPORT, PGDATA and secrets stay out. On macOS the server needs a valid locale to start.
-      env: { LC_ALL: 'C', PATH: '/usr/bin:/bin' },
+      env: { LC_ALL: 'C', PATH: '/usr/bin:/bin', ...home.env },
       stdio: ['ignore', log, log, folder],
       // Ctrl-C must reach the owner alone, which stops the server after its clients.
       detached: true,

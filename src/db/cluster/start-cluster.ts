@@ -13,6 +13,8 @@ export interface ClusterOptions extends Omit<BinariesRequest, 'account'> {
   dir: string
   /** Server settings, such as `{ max_connections: 300 }`. */
   settings?: Settings
+  /** Variables for the server, which inherits none. */
+  env?: Record<string, string>
 }
 
 export interface Cluster {
@@ -42,7 +44,7 @@ export async function startCluster(options: ClusterOptions): Promise<Cluster> {
     await clearEarlierRun(home)
     const port = await choosePort(join(dir, 'port'))
     const settings = { ...options.settings, port, listen_addresses: '127.0.0.1', unix_socket_directories: '' }
-    const server = await startPostmaster(home, settings)
+    const server = await startPostmaster({ ...home, env: options.env }, settings)
     const exited = server.exited.then(unlock)
     const end = (signal: NodeJS.Signals): Promise<void> => {
       server.process.kill(signal)
