@@ -1,12 +1,15 @@
 import { compareAgents } from './agents/compare.ts'
+import { compareCalls } from './calls/compare.ts'
 import { measureConsole } from './console/measure.ts'
 import { compareDeliveries } from './deliveries/compare.ts'
 import type { Fixtures } from './harness/fixtures.ts'
 import type { Options } from './harness/options.ts'
 import { compareFarAway } from './latency/far-database.ts'
 import { compareOnSlowDisk } from './latency/slow-disk.ts'
+import { compareLookups } from './lookups/compare.ts'
 import { compareMcp } from './mcp/compare.ts'
 import { compareKeywords } from './memory/keywords.ts'
+import { measureStart } from './start/measure.ts'
 import { compareVectors } from './vectors/compare.ts'
 
 export interface Bench {
@@ -27,6 +30,9 @@ export interface Suite {
 export const suites: Record<string, Suite> = {
   keywords: { run: ({ serverUrl, options }) => compareKeywords(serverUrl, options) },
   vectors: { run: ({ serverUrl, options }) => compareVectors(serverUrl, options) },
+  calls: { run: ({ fixtures, options }) => compareCalls(fixtures, options) },
+  lookups: { run: ({ fixtures, options }) => compareLookups(fixtures, options) },
+  start: { run: ({ fixtures, options }) => measureStart(fixtures, options) },
   mcp: { run: ({ fixtures, options }) => compareMcp(fixtures, options) },
   agents: { run: ({ fixtures, options }) => compareAgents(fixtures, options) },
   console: { run: ({ fixtures, options }) => measureConsole(fixtures, options) },

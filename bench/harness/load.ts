@@ -7,12 +7,22 @@ export interface Endpoint {
   headers?: Record<string, string>
 }
 
+/** A request that differs from its load's in more than the body. */
+export interface Variant {
+  body: string
+  path: string
+  key: string | undefined
+  expectedStatus: number
+}
+
 export interface Load {
   endpoint: Endpoint
   connections: number
   expectedStatus: number
+  /** What each answer must contain. */
+  expectedText?: string
   /** The next request's JSON, in ASCII, or undefined to finish. */
-  nextBody(): string | undefined
+  nextBody(): string | Variant | undefined
 }
 
 /**
@@ -26,27 +36,33 @@ export async function sendLoad(load: Load): Promise<number[]> {
   return latencies
 }
 
-function runConnection({ endpoint, expectedStatus, nextBody }: Load, latencies: number[]): Promise<void> {
+function runConnection(
+  { endpoint, expectedStatus, expectedText = '', nextBody }: Load,
+  latencies: number[],
+): Promise<void> {
   const url = new URL(endpoint.url)
-  const head =
-    `POST ${url.pathname}${url.search} HTTP/1.1\r\nhost: ${url.host}\r\ncontent-type: application/json\r\n` +
+  const headFor = (path: string, key = endpoint.key): string =>
+    `POST ${path} HTTP/1.1\r\nhost: ${url.host}\r\ncontent-type: application/json\r\n` +
     Object.entries(endpoint.headers ?? {})
       .map(([name, value]) => `${name}: ${value}\r\n`)
       .join('') +
-    (endpoint.key ? `authorization: Bearer ${endpoint.key}\r\n` : '')
-  const statusLine = `HTTP/1.1 ${expectedStatus} `
+    (key ? `authorization: Bearer ${key}\r\n` : '')
+  const usualHead = headFor(url.pathname + url.search)
+  let status = expectedStatus
   const { promise, resolve, reject } = Promise.withResolvers<void>()
   const buffer = Buffer.allocUnsafe(16_384)
   let response = ''
   let sentAt = 0
 
   function send(): void {
-    const body = interrupted.aborted ? undefined : nextBody()
-    if (body === undefined) {
+    const next = interrupted.aborted ? undefined : nextBody()
+    if (next === undefined) {
       resolve()
       socket.destroy()
       return
     }
+    const [head, body] = typeof next === 'string' ? [usualHead, next] : [headFor(next.path, next.key), next.body]
+    status = typeof next === 'string' ? expectedStatus : next.expectedStatus
     response = ''
     sentAt = performance.now()
     socket.write(`${head}content-length: ${body.length}\r\n\r\n${body}`, 'latin1')
@@ -58,11 +74,13 @@ function runConnection({ endpoint, expectedStatus, nextBody }: Load, latencies: 
     if (headEnd < 0) return true
     const length = /\r\ncontent-length: (\d+)/i.exec(response)?.[1]
     if (length !== undefined && response.length < headEnd + 4 + Number(length)) return true
-    if (length !== undefined && response.startsWith(statusLine)) {
+    if (length !== undefined && response.startsWith(`HTTP/1.1 ${status} `) && response.includes(expectedText)) {
       latencies.push(performance.now() - sentAt)
       send()
     } else {
-      socket.destroy(new Error(`Expected ${expectedStatus} with a Content-Length from ${url}, but got:\n${response}`))
+      socket.destroy(
+        new Error(`Expected ${status} ${expectedText} with a Content-Length from ${url}, but got:\n${response}`),
+      )
     }
     return true
   }

@@ -12,6 +12,7 @@ export interface Options extends Sizes {
   suites: string[]
   executions: number
   memories: number
+  calls?: string[]
   rounds: number
   tune: boolean
 }
@@ -46,6 +47,7 @@ export function parseOptions(): Options {
     .option('--backlog <count>', 'jobs to drain', atLeast(100, 'whole number'), 30_000)
     .option('--executions <count>', 'finished executions behind the console', atLeast(1000, 'whole number'), 1_000_000)
     .option('--memories <count>', 'memories for vector search', atLeast(1000, 'whole number'), 100_000)
+    .option('--calls <row...>', 'rows of the calls table: an input, a way in, or both, as in large:mcp')
     .option('--seconds <seconds>', 'length of an HTTP measurement', atLeast(0.1, 'number'), 3)
     .option('--warmup <seconds>', 'load before an HTTP measurement', atLeast(0, 'number'), 2)
     .option('--tune', "try the peers' candidate settings")
