@@ -4,8 +4,7 @@ import type { FaultLog } from '../base/log.ts'
 import { type Database, openDatabase } from '../db/database.ts'
 import type { Listener } from '../db/listener.ts'
 import { SharedPool } from '../db/shared-pool.ts'
-import { auditorFor } from '../events/audit.ts'
-import { EventWriter } from '../events/writer.ts'
+import { auditTrail } from '../events/audit.ts'
 import { executionOperations } from '../executions/operations.ts'
 import { Submitter } from '../executions/submit.ts'
 import { Waiters } from '../executions/wait.ts'
@@ -17,7 +16,6 @@ import { searchOperations } from '../memory/search/operations.ts'
 import type { ChatModels } from '../models/chat.ts'
 import type { EmbeddingEndpoint } from '../models/embedding-endpoint.ts'
 import { agentOperations } from '../projects/agents.ts'
-import { refusalRecorder } from '../tools/record-refusal.ts'
 import { Toolbox } from '../tools/toolbox.ts'
 import { AgentWorker } from './agent-worker.ts'
 import { taskTools } from './built-ins.ts'
@@ -53,7 +51,6 @@ export function assembleLoop(options: LoopOptions): { start(): Promise<void>; st
   const engine = { database, reads: pool, catalog, waiters, submitter: new Submitter(database) }
   const reads = new MemoryReads(database, faults)
   const searcher = { pool, reads, vectors: new NearestMemories(database, embeddings) }
-  const writer = new EventWriter(database)
   const operations = [
     ...executionOperations(engine),
     ...memoryOperations(database, reads, new GivenEmbeddings(database, embeddings)),
@@ -63,8 +60,7 @@ export function assembleLoop(options: LoopOptions): { start(): Promise<void>; st
   const toolbox = new Toolbox({
     operations: [...operations.filter(({ name }) => offered.has(name)), ...taskTools(database)],
     catalog,
-    auditor: auditorFor(writer, faults),
-    recordRefusal: refusalRecorder(writer, faults),
+    ...auditTrail(database, faults),
     toRefusal,
   })
   const journal = new Journal(database, (name) => catalog.has(name))

@@ -1,5 +1,6 @@
 import type { DeployedAction } from '../actions/catalog.ts'
 import { invalidInput } from '../base/errors.ts'
+import { parseTraceparent } from '../base/traceparent.ts'
 import type { Caller } from '../identity/caller.ts'
 import type { Execution, ExecutionError } from './execution.ts'
 import { renderKey } from './keys.ts'
@@ -67,16 +68,9 @@ export function prepare(action: DeployedAction, body: unknown, actor: Actor, opt
     state_key,
     order_key: order_key ? renderKey(order_key, input, actor) : undefined,
     expected_version: options.expected_version,
-    trace_id: (options.traceparent && parseTraceparent(options.traceparent)?.traceId) || options.task_trace_id,
+    trace_id: parseTraceparent(options.traceparent)?.traceId ?? options.task_trace_id,
     task_id: options.task_id,
     priority: options.priority,
     run_at: options.run_at,
   }
-}
-
-/** W3C Trace Context says to ignore a header that is not valid. */
-export function parseTraceparent(header: string): { traceId: string; spanId: string } | undefined {
-  const [, traceId, spanId] =
-    /^(?!ff)[\da-f]{2}-(?!0{32})([\da-f]{32})-(?!0{16})([\da-f]{16})-[\da-f]{2}(?:-|$)/.exec(header) ?? []
-  return traceId && spanId ? { traceId, spanId } : undefined
 }

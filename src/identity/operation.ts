@@ -54,7 +54,7 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   description?: string
   /** Any one of these admits the caller. */
   scopes: readonly Scope[]
-  /** Whether calls leave an audit event. By default those do that steer something: see `auditorFor`. */
+  /** Whether calls leave an audit event. By default those do that steer something: see `auditTrail`. */
   audit?: boolean
   /** Offers it to models as `acta_NAME`. Approving, key management and bulk deletion never opt in. */
   tool?: ToolTraits

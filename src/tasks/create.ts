@@ -4,8 +4,8 @@ import { z } from 'zod'
 import { ActaError, invalidInput } from '../base/errors.ts'
 import { jsonObject, stepBudget, text } from '../base/fields.ts'
 import { stringifyJson } from '../base/json.ts'
+import { parseTraceparent } from '../base/traceparent.ts'
 import type { Database } from '../db/database.ts'
-import { traceIdOf } from '../events/traceparent.ts'
 import { type Caller, hasScope } from '../identity/caller.ts'
 import { checkApart } from './check-apart.ts'
 import { findTask, standingOn } from './read.ts'
@@ -63,7 +63,7 @@ export async function createTask(database: Database, caller: Caller, request: Ne
     tenant_id: caller.tenant_id,
     assigner_id: caller.agent_id,
     assignee_id: fields.assignee_id ?? caller.agent_id,
-    trace_id: traceparent ? traceIdOf(traceparent) : undefined,
+    trace_id: parseTraceparent(traceparent)?.traceId,
     ...(idempotency_key && { key_hash: keyHashOf(caller, idempotency_key), request_hash: hashOf(fields) }),
   }
   const [{ id, verdict }] = (await database.asEngine(

@@ -3,14 +3,14 @@ import { type Invoke, invoker } from '../actions/invoke.ts'
 import { type ActaError, invalidInput, type ProblemCode } from '../base/errors.ts'
 import { stringifyJson } from '../base/json.ts'
 import { type ToolText, wordExecution, wordRefusal } from '../client/tool-result.ts'
+import type { AuditTrail } from '../events/audit.ts'
 import { type Execution, executionSchema } from '../executions/execution.ts'
 import { type Caller, hasScope } from '../identity/caller.ts'
-import type { Auditor, Operation } from '../identity/operation.ts'
-import type { RecordRefusal } from './record-refusal.ts'
+import type { Operation } from '../identity/operation.ts'
 import { actionTool, operationTool, type Tool } from './tool.ts'
 
 /** Clients commonly give up after 60 s, and a model that hears nothing calls again. */
-export const longestWait = 45
+const longestWait = 45
 
 /** What the program around the model supplies. */
 export interface CallContext {
@@ -32,11 +32,9 @@ export interface ToolResult extends ToolText {
   retry_after?: number
 }
 
-export interface ToolboxOptions {
+export interface ToolboxOptions extends AuditTrail {
   operations: Operation[]
   catalog: Catalog
-  auditor: Auditor
-  recordRefusal: RecordRefusal
   /** Logs an unexpected error, and hides its cause. */
   toRefusal(error: unknown): ActaError
 }

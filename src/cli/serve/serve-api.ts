@@ -6,8 +6,7 @@ import { actionOperations } from '../../actions/operations.ts'
 import { versionOperations } from '../../actions/version-operations.ts'
 import { type Database, openDatabase } from '../../db/database.ts'
 import { SharedPool } from '../../db/shared-pool.ts'
-import { auditorFor } from '../../events/audit.ts'
-import { EventWriter } from '../../events/writer.ts'
+import { auditTrail } from '../../events/audit.ts'
 import { executionOperations } from '../../executions/operations.ts'
 import { Submitter } from '../../executions/submit.ts'
 import { Waiters } from '../../executions/wait.ts'
@@ -77,13 +76,14 @@ export async function assembleApi(service: Service): Promise<Api> {
     ...parts.flatMap((part) => part.operations ?? []),
   ]
   const authenticator = new Authenticator(database)
-  const mcp = mcpApi(service, engine, operations, authenticator)
+  const audits = auditTrail(database, faults)
+  const mcp = mcpApi(service, engine, operations, authenticator, audits)
   const app = await buildApp({
     operations: [...operations, ...(mcp.operations ?? [])],
     extensions: [...parts, mcp].flatMap((part) => part.extend ?? []),
     catalog,
     authenticator,
-    auditor: auditorFor(new EventWriter(database), faults),
+    auditor: audits.auditor,
     faults,
     readiness: async () => ({
       database: await database.asEngine(sql`select`, { timeoutMs: 1000 }).then(

@@ -1,6 +1,6 @@
 import { invalidInput } from '../../base/errors.ts'
+import { parseTraceparent } from '../../base/traceparent.ts'
 import type { NewEvent } from '../../events/event.ts'
-import { traceIdOf } from '../../events/traceparent.ts'
 import { EventWriter, type Receipt } from '../../events/writer.ts'
 import type { Engine } from '../../executions/execute.ts'
 import type { Execution } from '../../executions/execution.ts'
@@ -63,7 +63,7 @@ export class Recorder {
         agent_id,
         key_id,
         type: item.type ?? 'decision',
-        trace_id: item.trace_id ?? traceIdOf(sending.traceparent ?? '') ?? linked?.trace_id,
+        trace_id: item.trace_id ?? parseTraceparent(sending.traceparent)?.traceId ?? linked?.trace_id,
         action: linked?.action ?? action?.name,
         tokens: item.tokens ?? sumOfTokens(item),
         // No header can hold a line break. The count lets a repeat with more or fewer items be told apart.

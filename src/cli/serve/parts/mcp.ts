@@ -1,5 +1,4 @@
-import { auditorFor } from '../../../events/audit.ts'
-import { EventWriter } from '../../../events/writer.ts'
+import type { AuditTrail } from '../../../events/audit.ts'
 import type { Engine } from '../../../executions/execute.ts'
 import { toRefusal } from '../../../http/answer.ts'
 import { requireKey } from '../../../http/routes.ts'
@@ -7,26 +6,19 @@ import type { Authenticator } from '../../../identity/authenticate.ts'
 import type { Operation } from '../../../identity/operation.ts'
 import { addMcpRoute } from '../../../mcp/route.ts'
 import { toolOperations } from '../../../tools/operations.ts'
-import { refusalRecorder } from '../../../tools/record-refusal.ts'
 import { Toolbox } from '../../../tools/toolbox.ts'
 import type { Part } from '../part.ts'
 import type { Service } from '../service.ts'
 
 /** Made after the other parts, since it offers their operations as tools. */
 export function mcpApi(
-  { config, database, faults }: Service,
+  { config, faults }: Service,
   { catalog }: Engine,
   operations: Operation[],
   authenticator: Authenticator,
+  audits: AuditTrail,
 ): Part {
-  const writer = new EventWriter(database)
-  const toolbox = new Toolbox({
-    operations,
-    catalog,
-    auditor: auditorFor(writer, faults),
-    recordRefusal: refusalRecorder(writer, faults),
-    toRefusal: (error) => toRefusal(error, faults),
-  })
+  const toolbox = new Toolbox({ operations, catalog, ...audits, toRefusal: (error) => toRefusal(error, faults) })
   return {
     operations: toolOperations(toolbox),
     extend: (app) =>
