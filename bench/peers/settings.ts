@@ -55,15 +55,15 @@ export type Condition = 'slow-disk' | 'far-database'
 /** For `http64` when each commit or statement waits longer. */
 const bestUnder: Record<Condition, Record<PeerName, Row>> = {
   'slow-disk': {
-    'graphile-worker': [64, true, 64, 4000],
-    'pg-boss': [64, true, 4, 100],
+    'graphile-worker': [32, true, 64, 4000, true],
+    'pg-boss': [32, true, 8, 100],
     'pg-boss-grouped': [4, false, 4, 100],
     dbos: [32, true, 40, 0],
     bare: [64, true, 0, 0],
   },
   'far-database': {
-    'graphile-worker': [4, true, 64, 4000],
-    'pg-boss': [8, true, 4, 100],
+    'graphile-worker': [4, true, 64, 4000, true],
+    'pg-boss': [4, true, 8, 100],
     'pg-boss-grouped': [4, false, 4, 100],
     dbos: [4, true, 40, 0],
     bare: [8, true, 0, 0],
