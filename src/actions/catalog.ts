@@ -1,7 +1,7 @@
 import { sql } from 'kysely'
 import { ActaError } from '../base/errors.ts'
 import type { FaultLog } from '../base/log.ts'
-import { Loop } from '../base/loop.ts'
+import { chore, type Loop } from '../base/loop.ts'
 import { nearestName } from '../base/nearest.ts'
 import type { Database } from '../db/database.ts'
 import type { Listener } from '../db/listener.ts'
@@ -47,10 +47,7 @@ export class Catalog {
 
   constructor(database: Database, listener: Listener, faults: FaultLog) {
     this.#database = database
-    this.#polling = new Loop(async () => {
-      await this.reload().catch((error: unknown) => faults.report('Could not read the deployed actions', error))
-      return pollMs
-    })
+    this.#polling = chore(faults, 'Could not read the deployed actions', pollMs, () => this.reload())
     listener.on('acta_catalog', () => this.#polling.wake())
   }
 

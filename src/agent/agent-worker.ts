@@ -1,6 +1,6 @@
 import { sql } from 'kysely'
 import type { FaultLog } from '../base/log.ts'
-import { Loop } from '../base/loop.ts'
+import { chore, type Loop } from '../base/loop.ts'
 import type { Database } from '../db/database.ts'
 import { type Lease, leaseKeeper } from '../db/lease.ts'
 import type { Listener } from '../db/listener.ts'
@@ -20,7 +20,7 @@ export class AgentWorker {
   readonly #parts: RunParts
   readonly #held = new Set<Lease>()
   readonly #runs = new Map<Lease, { run: TaskRun; ended: Promise<void> }>()
-  readonly #claiming = new Loop(() => this.#claim())
+  readonly #claiming: Loop
   readonly #upkeep: Loop[]
 
   /** Leases are kept through `database`, which should be a pool that the runs do not use. */
@@ -31,10 +31,11 @@ export class AgentWorker {
     this.#database = database
     this.#faults = faults
     this.#parts = parts
+    this.#claiming = chore(faults, 'Could not claim tasks for models', pollMs, () => this.#claim())
     this.#upkeep = [
       leaseKeeper(database, faults, { table: 'acta.tasks', idColumn: 'task_id', held: this.#held }),
       leaseExpirer(database, faults),
-      new Loop(() => this.#watch()),
+      chore(faults, "Could not check on models' tasks", pollMs, () => this.#watch()),
     ]
     listener.on('acta_tasks', () => this.#claiming.wake())
   }
@@ -52,17 +53,12 @@ export class AgentWorker {
     await Promise.all(this.#upkeep.map((loop) => loop.stop()))
   }
 
-  async #claim(): Promise<number> {
+  async #claim(): Promise<boolean> {
     const count = Math.min(mostTasks - this.#runs.size, mostPerClaim)
-    if (count === 0) return pollMs
-    try {
-      const tasks = await claimTasks(this.#database, this.#parts.models.providers, count)
-      for (const task of tasks) this.#begin(task)
-      return tasks.length === count ? 0 : pollMs
-    } catch (error) {
-      this.#faults.report('Could not claim tasks for models', error)
-      return pollMs
-    }
+    if (count === 0) return false
+    const tasks = await claimTasks(this.#database, this.#parts.models.providers, count)
+    for (const task of tasks) this.#begin(task)
+    return tasks.length === count
   }
 
   #begin(task: ClaimedTask): void {
@@ -82,15 +78,10 @@ export class AgentWorker {
   }
 
   /** Wakes parked tasks, and stops the work on those that were cancelled or have gone to another worker. */
-  async #watch(): Promise<number> {
-    try {
-      await this.#database.asEngine(sql`select acta.wake_tasks()`)
-      const leases = [...this.#held]
-      const lost = leases.length > 0 ? await findLost(this.#database, leases) : []
-      for (const index of lost) this.#runs.get(leases[index] as Lease)?.run.abort(new LeaseLost())
-    } catch (error) {
-      this.#faults.report("Could not check on models' tasks", error)
-    }
-    return pollMs
+  async #watch(): Promise<void> {
+    await this.#database.asEngine(sql`select acta.wake_tasks()`)
+    const leases = [...this.#held]
+    const lost = leases.length > 0 ? await findLost(this.#database, leases) : []
+    for (const index of lost) this.#runs.get(leases[index] as Lease)?.run.abort(new LeaseLost())
   }
 }

@@ -1,3 +1,5 @@
+import type { FaultLog } from './log.ts'
+
 /**
  * Runs `step` again and again, never twice at once. `step` must not throw, and returns how many milliseconds to rest.
  * `wake` ends the rest, and one that comes during a step cancels the next rest.
@@ -42,4 +44,21 @@ export class Loop {
       clearTimeout(timer)
     }
   }
+}
+
+/** A loop whose `step` returns true while more is left. Otherwise it rests, also after a fault, which it logs as `failure`. */
+export function chore(
+  faults: FaultLog,
+  failure: string,
+  restMs: number,
+  step: () => Promise<boolean | undefined> | Promise<void>,
+): Loop {
+  return new Loop(async () => {
+    try {
+      if (await step()) return 0
+    } catch (error) {
+      faults.report(failure, error)
+    }
+    return restMs
+  })
 }

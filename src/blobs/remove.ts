@@ -1,6 +1,6 @@
 import { sql } from 'kysely'
 import type { FaultLog } from '../base/log.ts'
-import { Loop } from '../base/loop.ts'
+import { chore, type Loop } from '../base/loop.ts'
 import { type Storage, storeNamed } from './storage.ts'
 import type { BlobKey } from './store.ts'
 
@@ -28,12 +28,5 @@ export async function sweepBlob(storage: Storage): Promise<boolean> {
 }
 
 export function blobSweeper(storage: Storage, faults: FaultLog): Loop {
-  return new Loop(async () => {
-    try {
-      if (await sweepBlob(storage)) return 0
-    } catch (error) {
-      faults.report('Could not remove a blob', error)
-    }
-    return 5000
-  })
+  return chore(faults, 'Could not remove a blob', 5000, () => sweepBlob(storage))
 }

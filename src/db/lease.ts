@@ -1,6 +1,6 @@
 import { sql } from 'kysely'
 import type { FaultLog } from '../base/log.ts'
-import { Loop } from '../base/loop.ts'
+import { chore, type Loop } from '../base/loop.ts'
 import type { Database } from './database.ts'
 
 /**
@@ -38,12 +38,7 @@ export function leaseKeeper(
             select ctid from ${sql.table(table)}
             where tenant_id = lease.tenant_id and ${sql.ref(idColumn)} = lease.id and attempts = lease.attempt and leased
             for update skip locked) own))`)
-  return new Loop(async () => {
-    try {
-      if (held.size > 0) await renew([...held])
-    } catch (error) {
-      faults.report(`Could not renew leases on ${table}`, error)
-    }
-    return renewEveryMs
+  return chore(faults, `Could not renew leases on ${table}`, renewEveryMs, async () => {
+    if (held.size > 0) await renew([...held])
   })
 }

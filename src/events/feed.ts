@@ -1,6 +1,6 @@
 import { sql } from 'kysely'
 import type { FaultLog } from '../base/log.ts'
-import { Loop } from '../base/loop.ts'
+import { chore, type Loop } from '../base/loop.ts'
 import type { Database } from '../db/database.ts'
 
 export type FeedKind = 'outcome' | 'approval_request' | 'event'
@@ -20,12 +20,5 @@ export async function advanceFeed(database: Database): Promise<boolean> {
 
 /** Keeps the inbox short while nobody reads the feed. */
 export function feedKeeper(database: Database, faults: FaultLog): Loop {
-  return new Loop(async () => {
-    try {
-      if (await advanceFeed(database)) return 0
-    } catch (error) {
-      faults.report('Could not advance the feed', error)
-    }
-    return 250
-  })
+  return chore(faults, 'Could not advance the feed', 250, () => advanceFeed(database))
 }

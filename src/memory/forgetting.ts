@@ -2,7 +2,7 @@ import { sql } from 'kysely'
 import { z } from 'zod'
 import { ActaError } from '../base/errors.ts'
 import type { FaultLog } from '../base/log.ts'
-import { Loop } from '../base/loop.ts'
+import { chore, type Loop } from '../base/loop.ts'
 import type { Database } from '../db/database.ts'
 import { sqlState } from '../db/faults.ts'
 import { type Operation, operation } from '../identity/operation.ts'
@@ -63,14 +63,9 @@ export function forgettingOperations(database: Database): Operation[] {
 }
 
 export function forgetter(database: Database, faults: FaultLog): Loop {
-  return new Loop(async () => {
-    try {
-      const pass = sql<{ due: boolean }>`select acta.forget_memories() as due`
-      const [result] = await database.asEngine(pass, { timeoutMs: writeTimeoutMs })
-      if (result?.due) return 0
-    } catch (error) {
-      faults.report('Could not archive unread memories', error)
-    }
-    return restMs
+  return chore(faults, 'Could not archive unread memories', restMs, async () => {
+    const pass = sql<{ due: boolean }>`select acta.forget_memories() as due`
+    const [result] = await database.asEngine(pass, { timeoutMs: writeTimeoutMs })
+    return result?.due
   })
 }

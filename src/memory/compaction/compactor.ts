@@ -1,6 +1,6 @@
 import { sql } from 'kysely'
 import type { FaultLog } from '../../base/log.ts'
-import { Loop } from '../../base/loop.ts'
+import { chore, type Loop } from '../../base/loop.ts'
 import type { Database } from '../../db/database.ts'
 import type { Listener } from '../../db/listener.ts'
 import { type ChatModels, ModelFailure } from '../../models/chat.ts'
@@ -30,19 +30,14 @@ export class Compactor {
   ) {
     this.#database = database
     this.#models = models
-    this.#loop = new Loop(async () => {
-      try {
-        const [claim] = await database.asEngine(
-          sql<Claim>`select * from acta.claim_compaction(${models.providers}, ${leaseMs})`,
-          { timeoutMs: writeTimeoutMs },
-        )
-        if (!claim) return restMs
-        await this.#compact(claim)
-        return 0
-      } catch (error) {
-        faults.report('Could not compact memories', error)
-        return restMs
-      }
+    this.#loop = chore(faults, 'Could not compact memories', restMs, async () => {
+      const [claim] = await database.asEngine(
+        sql<Claim>`select * from acta.claim_compaction(${models.providers}, ${leaseMs})`,
+        { timeoutMs: writeTimeoutMs },
+      )
+      if (!claim) return false
+      await this.#compact(claim)
+      return true
     })
     listener.on('acta_compaction', () => this.#loop.wake())
   }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { FaultLog } from '../../base/log.ts'
-import { Loop } from '../../base/loop.ts'
+import { chore, type Loop } from '../../base/loop.ts'
 import type { Storage } from '../../blobs/storage.ts'
 import { archive } from './archive.ts'
 import { deleteArchived, trimFeed } from './delete.ts'
@@ -33,17 +33,12 @@ async function takeStep(
 /** A worker's share. Tenants take turns step by step, so that a large one holds up no other. */
 export function retentionKeeper(storage: Storage, faults: FaultLog): Pick<Loop, 'start' | 'stop'> {
   const stopping = new AbortController()
-  const loop = new Loop(async () => {
-    try {
-      const turn = await takeTurn(storage.database)
-      if (!turn) return idleMs
-      const { next } = await takeStep(storage, turn, turn.place ?? placeAfter(), stopping.signal)
-      await storage.database.asEngine(placeUpdate(turn, next, false))
-      return 0
-    } catch (error) {
-      faults.report('Retention failed', error)
-      return idleMs
-    }
+  const loop = chore(faults, 'Retention failed', idleMs, async () => {
+    const turn = await takeTurn(storage.database)
+    if (!turn) return false
+    const { next } = await takeStep(storage, turn, turn.place ?? placeAfter(), stopping.signal)
+    await storage.database.asEngine(placeUpdate(turn, next, false))
+    return true
   })
   return {
     start: () => loop.start(),
