@@ -1,8 +1,6 @@
-import { ExactNumber, type JsonSchema } from '../base/json.ts'
+import { ExactNumber, isRecord, type JsonSchema } from '../base/json.ts'
 import { jsonTypeOf, resolveRef, type SchemaNode, subschemas } from './schema/schema-node.ts'
-import { isRecord, masked, Secrets } from './schema/secrets.ts'
-
-export { masked, Secrets }
+import { masked, type Secrets } from './schema/secrets.ts'
 
 /** What a schema says of one place in a value, with every branch of its unions taken together. */
 class Place {

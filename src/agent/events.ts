@@ -1,5 +1,6 @@
 import type { Marks } from '../actions/schema/marks.ts'
-import { isRecord, masked } from '../actions/schema/secrets.ts'
+import { masked } from '../actions/schema/secrets.ts'
+import { isRecord } from '../base/json.ts'
 import { readJson } from '../base/read-json.ts'
 import type { NewEvent } from '../events/event.ts'
 import type { ToolCall } from '../models/chat.ts'

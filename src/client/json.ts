@@ -56,3 +56,8 @@ export function stringifyJson(value: unknown): string {
     return stringify(value, null, undefined, [exact]) as string
   }
 }
+
+/** Whether it is a JSON object. An `ExactNumber` is an object only to JavaScript. */
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof ExactNumber)
+}

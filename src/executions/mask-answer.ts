@@ -1,4 +1,4 @@
-import { masked } from '../actions/sensitive.ts'
+import { masked } from '../actions/schema/secrets.ts'
 import { ActaError, invalidInput } from '../base/errors.ts'
 import type { Database } from '../db/database.ts'
 import type { Execution } from './execution.ts'

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import { sql } from 'kysely'
 import { Marks } from '../actions/schema/marks.ts'
-import { masked } from '../actions/sensitive.ts'
+import { masked } from '../actions/schema/secrets.ts'
 import type { Database } from '../db/database.ts'
 import type { StateMask } from '../states/operations.ts'
 import { readSecrets, type Viewer } from './mask.ts'

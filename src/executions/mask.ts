@@ -1,6 +1,6 @@
 import { sql } from 'kysely'
 import { type MarkedCall, Marks } from '../actions/schema/marks.ts'
-import { masked, Secrets } from '../actions/sensitive.ts'
+import { masked, Secrets } from '../actions/schema/secrets.ts'
 import type { Database } from '../db/database.ts'
 import type { Caller } from '../identity/caller.ts'
 import type { Execution, ExecutionError } from './execution.ts'

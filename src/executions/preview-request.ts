@@ -1,6 +1,6 @@
 import { sql } from 'kysely'
 import { Marks } from '../actions/schema/marks.ts'
-import { Secrets } from '../actions/sensitive.ts'
+import { Secrets } from '../actions/schema/secrets.ts'
 import { ActaError } from '../base/errors.ts'
 import type { Database } from '../db/database.ts'
 import { type Caller, hasScope } from '../identity/caller.ts'

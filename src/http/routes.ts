@@ -1,6 +1,7 @@
 import type { FastifyInstance, FastifyRequest, onRequestHookHandler } from 'fastify'
 import { invoker } from '../actions/invoke.ts'
 import { ActaError, invalidInput } from '../base/errors.ts'
+import { isRecord } from '../base/json.ts'
 import type { Authenticator } from '../identity/authenticate.ts'
 import type { Caller } from '../identity/caller.ts'
 import type { Auditor, Download, HttpBinding, Operation } from '../identity/operation.ts'
@@ -63,7 +64,7 @@ function inputReader(http: HttpBinding): (request: FastifyRequest) => Record<str
     const input: Record<string, unknown> = { ...(request.query as object) }
     const body = request.body === undefined ? {} : request.body
     if (http.body === '*') {
-      if (typeof body !== 'object' || !body || Array.isArray(body)) {
+      if (!isRecord(body)) {
         throw invalidInput([{ path: '', message: 'The body must be a JSON object.' }])
       }
       Object.assign(input, body)

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import type { Catalog } from '../actions/catalog.ts'
 import { Marks } from '../actions/schema/marks.ts'
-import { Secrets } from '../actions/sensitive.ts'
+import { Secrets } from '../actions/schema/secrets.ts'
 import { ActaError, invalidInput } from '../base/errors.ts'
 import { pageOf, pageSize, text } from '../base/fields.ts'
 import type { Database } from '../db/database.ts'

@@ -1,7 +1,7 @@
 import type { Catalog, DeployedAction } from '../actions/catalog.ts'
 import { type Invoke, invoker } from '../actions/invoke.ts'
 import { type ActaError, invalidInput, type ProblemCode } from '../base/errors.ts'
-import { stringifyJson } from '../base/json.ts'
+import { isRecord, stringifyJson } from '../base/json.ts'
 import { type ToolText, wordExecution, wordRefusal } from '../client/tool-result.ts'
 import type { AuditTrail } from '../events/audit.ts'
 import { type Execution, executionSchema } from '../executions/execution.ts'
@@ -102,7 +102,7 @@ async function callBuiltIn(
   caller: Caller,
   context: CallContext,
 ): Promise<ToolResult> {
-  if (typeof input !== 'object' || !input || Array.isArray(input)) {
+  if (!isRecord(input)) {
     throw invalidInput([{ path: '', message: 'The arguments must be a JSON object.' }])
   }
   const request: Record<string, unknown> = { ...input }

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { ExactNumber, parseJson, stringifyJson } from '../../src/base/json.ts'
+import { ExactNumber, isRecord, parseJson, stringifyJson } from '../../src/base/json.ts'
 import { nearestName } from '../../src/base/nearest.ts'
 
 const big = '9007199254740993'
@@ -49,4 +49,9 @@ test('the nearest name ignores case and separators', () => {
   expect(nearestName('orderID', ['id', 'order_id', 'orders'])).toBe('order_id')
   expect(nearestName('amt', ['id', 'amount'])).toBe('amount')
   expect(nearestName('a', [])).toBeUndefined()
+})
+
+test('a number too long for a double is no JSON object', () => {
+  const texts = ['{}', '[]', 'null', '1', '12345678901234567890123']
+  expect(texts.filter((text) => isRecord(parseJson(text)))).toEqual(['{}'])
 })

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { Marks } from '../../src/actions/schema/marks.ts'
-import { masked } from '../../src/actions/sensitive.ts'
+import { masked } from '../../src/actions/schema/secrets.ts'
 import { actionFile, useProject } from '../actions/deploy-support.ts'
 
 const project = useProject('select')

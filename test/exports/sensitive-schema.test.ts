@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest'
 import { z } from 'zod'
+import { masked, Secrets } from '../../src/actions/schema/secrets.ts'
 import { toStoredSchema } from '../../src/actions/schema/to-json-schema.ts'
-import { hasSensitiveField, maskBySchema, masked, Secrets } from '../../src/actions/sensitive.ts'
+import { hasSensitiveField, maskBySchema } from '../../src/actions/sensitive.ts'
 import { ExactNumber } from '../../src/base/json.ts'
 import { FaultLog } from '../../src/base/log.ts'
 

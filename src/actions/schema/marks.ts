@@ -2,7 +2,8 @@ import { isDeepStrictEqual } from 'node:util'
 import { sql } from 'kysely'
 import type { Database } from '../../db/database.ts'
 import type { ActionVersion } from '../action-version.ts'
-import { hasSensitiveField, maskBySchema, maskObject, type Secrets } from '../sensitive.ts'
+import { hasSensitiveField, maskBySchema, maskObject } from '../sensitive.ts'
+import type { Secrets } from './secrets.ts'
 
 type Version = Pick<ActionVersion, 'action_id' | 'name' | 'version' | 'input_schema' | 'output_schema'>
 

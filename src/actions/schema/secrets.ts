@@ -1,4 +1,4 @@
-import { ExactNumber } from '../../base/json.ts'
+import { ExactNumber, isRecord } from '../../base/json.ts'
 
 export const masked = '[masked]'
 
@@ -8,10 +8,6 @@ const word = /[\p{L}\p{N}]+/gu
 
 /** Keeps every character in its place: İ alone grows when it is lowercased. */
 const fold = (text: string): string => text.replaceAll('İ', 'i').toLowerCase()
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof ExactNumber)
-}
 
 function textOf(value: unknown): string | undefined {
   if (typeof value === 'string' || typeof value === 'number') return String(value)

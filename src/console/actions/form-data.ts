@@ -1,12 +1,10 @@
 import type { RJSFSchema } from '@rjsf/utils'
 import { isNumber } from 'lossless-json'
 import { ExactNumber, parseJson } from '../../client/index.ts'
+import { isRecord } from '../../client/json.ts'
 
 /** The form would round a number, so it holds the typed text behind a character that no input may contain. */
 export const numberMark = '\0'
-
-export const isRecord = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof ExactNumber)
 
 function mapLeaves(value: unknown, change: (leaf: unknown) => unknown): unknown {
   if (Array.isArray(value)) return value.map((item) => mapLeaves(item, change))

@@ -1,8 +1,9 @@
 import { Group, SegmentedControl, Stack, Switch, Text, Textarea } from '@mantine/core'
 import { type ReactNode, useState } from 'react'
 import { type Action, parseJson, stringifyJson } from '../../client/index.ts'
+import { isRecord } from '../../client/json.ts'
 import { prettyJson } from '../ui/code.tsx'
-import { isMarkedSensitive, isRecord, toFormData, toInput } from './form-data.ts'
+import { isMarkedSensitive, toFormData, toInput } from './form-data.ts'
 import { SchemaForm } from './schema-form.tsx'
 
 export type Draft = { as: 'Form'; data: unknown } | { as: 'JSON'; text: string }

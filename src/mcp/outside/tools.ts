@@ -1,6 +1,6 @@
 import type { OutsideTools } from '../../agent/outside-tools.ts'
 import { ActaError } from '../../base/errors.ts'
-import { stringifyJson } from '../../base/json.ts'
+import { isRecord, stringifyJson } from '../../base/json.ts'
 import type { FaultLog } from '../../base/log.ts'
 import { readJson } from '../../base/read-json.ts'
 import { storable } from '../../base/storable.ts'
@@ -57,7 +57,7 @@ export class McpTools implements OutsideTools {
       if (!found) return { is_error: true, text: 'You have no such tool.' }
       // The library would round a number that no double holds, and so act on another id than the model gave.
       const exact = readJson(Buffer.from(stringifyJson(input ?? {})))
-      if (!isObject(exact)) return { is_error: true, text: 'The arguments must be a JSON object.' }
+      if (!isRecord(exact)) return { is_error: true, text: 'The arguments must be a JSON object.' }
       return await wordResult(
         this.#storage,
         caller,
@@ -90,10 +90,6 @@ function unlessAborted<Value>(work: Promise<Value>, signal?: AbortSignal): Promi
     signal?.addEventListener('abort', leave)
     work.then(resolve, reject).finally(() => signal?.removeEventListener('abort', leave))
   })
-}
-
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value)
 }
 
 async function describe({ name, tool, connection }: Allowed): Promise<ToolSpec[]> {

@@ -1,6 +1,6 @@
 import type { Marks } from '../../actions/schema/marks.ts'
-import { isRecord, masked, Secrets } from '../../actions/schema/secrets.ts'
-import { parseJson, stringifyJson } from '../../base/json.ts'
+import { masked, Secrets } from '../../actions/schema/secrets.ts'
+import { isRecord, parseJson, stringifyJson } from '../../base/json.ts'
 import type { ActaEvent } from '../../events/event.ts'
 import { eventPayloads } from '../../events/read.ts'
 import type { Lineage } from '../../executions/mask.ts'
