@@ -6,6 +6,7 @@ import type { Listener } from '../db/listener.ts'
 import { SharedPool } from '../db/shared-pool.ts'
 import { auditTrail } from '../events/audit.ts'
 import { executionOperations } from '../executions/operations.ts'
+import { Securer } from '../executions/secure.ts'
 import { Submitter } from '../executions/submit.ts'
 import { Waiters } from '../executions/wait.ts'
 import { GivenEmbeddings } from '../memory/embeddings/given.ts'
@@ -48,7 +49,14 @@ export function assembleLoop(options: LoopOptions): { start(): Promise<void>; st
   const catalog = new Catalog(database, listener, faults)
   const waiters = new Waiters(database, listener, faults)
   const pool = new SharedPool(database, connectionsForReads)
-  const engine = { database, reads: pool, catalog, waiters, submitter: new Submitter(database) }
+  const engine = {
+    database,
+    reads: pool,
+    catalog,
+    waiters,
+    submitter: new Submitter(database),
+    securer: new Securer(database),
+  }
   const reads = new MemoryReads(database, faults)
   const searcher = { pool, reads, vectors: new NearestMemories(database, embeddings) }
   const operations = [

@@ -11,6 +11,7 @@ import { maskExecutionFor } from './mask.ts'
 import { type CallOptions, type NewExecution, prepare } from './prepare.ts'
 import { maySee, readExecution } from './read.ts'
 import { findFirst, mayHideReplay } from './replay.ts'
+import type { Securer } from './secure.ts'
 import type { Submitted, Submitter } from './submit.ts'
 import type { Waiters } from './wait.ts'
 
@@ -19,6 +20,7 @@ export interface Engine {
   reads: SharedPool
   catalog: Catalog
   submitter: Submitter
+  securer: Securer
   waiters: Waiters
 }
 
@@ -83,7 +85,11 @@ export async function submitAndWait(
   if (verdict === 'accepted' && row.approval_ms) {
     return (await readExecution(engine.database, row.tenant_id, execution_id)) as Execution
   }
-  if (verdict === 'accepted') return awaitFinal(engine, row.tenant_id, accepted(row, submitted), seconds, true)
+  if (verdict === 'accepted') {
+    const execution = accepted(row, submitted)
+    if (!row.reply_to) return execution
+    return engine.securer.during(row.tenant_id, execution, awaitFinal(engine, row.tenant_id, execution, seconds, true))
+  }
   if (verdict === 'replayed') return replay(engine, caller, execution_id, seconds)
   throw refusalFor(verdict, retry_after)
 }
@@ -93,6 +99,7 @@ export async function replay(engine: Engine, caller: Caller, id: string, seconds
   const stored = await readExecution(engine.database, caller.tenant_id, id)
   if (!stored)
     throw new ActaError('unavailable', "Retention has just deleted this key's execution. Send the call again.")
+  await engine.securer.secure(caller.tenant_id, stored)
   const latest =
     stored.status === 'awaiting_approval' ? stored : await awaitFinal(engine, caller.tenant_id, stored, seconds, false)
   const first = await maskExecutionFor(engine.database, caller, latest)

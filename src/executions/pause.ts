@@ -18,9 +18,10 @@ export async function pause(
   onWait: (running: number) => void,
 ): Promise<void> {
   if (action !== undefined) await requireAction(database, action)
-  await database.asEngine(sql`
-    insert into acta.pauses select ${action ?? everything} from pg_advisory_xact_lock(hashtext('acta pause'), 0)
-    on conflict do nothing`)
+  await database.asEngine(sql`insert into acta.pauses values (${action ?? everything}) on conflict do nothing`, {
+    // Waits for the claims and the unclaimed groups that are in flight.
+    setup: ['lock table acta.pauses in exclusive mode'],
+  })
   for (let reported = 0; ; await sleep(100)) {
     const running = await database.asEngine(sql`
       select from acta.execution_queue

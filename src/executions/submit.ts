@@ -27,6 +27,7 @@ export const acceptanceChannel: Channel = channel('acta:acceptance')
 interface Request {
   json: string
   gate: Gate | undefined
+  waits: boolean
 }
 
 /** A larger input would use up a group's time budget. */
@@ -39,8 +40,8 @@ export class Submitter {
   readonly #taskMerger: Merger<Request, Submitted>
 
   constructor(database: Database) {
-    this.#merger = mergerOf(500, (items, gates) =>
-      database.asEngine(sql<Submitted>`select * from acta.submit(${items}, ${gates})`),
+    this.#merger = mergerOf(500, (items, gates, flush) =>
+      database.asEngine(sql<Submitted>`select * from acta.submit(${items}, ${gates}, null, ${flush})`),
     )
     this.#taskMerger = mergerOf(100, (items, gates) =>
       database
@@ -49,11 +50,15 @@ export class Submitter {
     )
   }
 
-  /** Resolves once the execution is on disk. */
+  /** Resolves once the execution is on disk, unless it has a `reply_to`: see `Securer`. */
   submit(execution: NewExecution, gate: Gate | undefined): Promise<Submitted> {
     let json = stringifyJson(execution)
     if (json.length > largeCharacters) json = `${json.slice(0, -1)},"alone":true}`
-    const submitting = (execution.task_id ? this.#taskMerger : this.#merger).add({ json, gate })
+    const submitting = (execution.task_id ? this.#taskMerger : this.#merger).add({
+      json,
+      gate,
+      waits: execution.reply_to !== undefined,
+    })
     if (!acceptanceChannel.hasSubscribers) return submitting
     return submitting.then((submitted) => {
       if (submitted.verdict === 'accepted') announce(execution, submitted)
@@ -64,13 +69,18 @@ export class Submitter {
 
 function mergerOf(
   rows: number,
-  send: (items: string, gates: string) => Promise<Submitted[]>,
+  send: (items: string, gates: string, flush: boolean) => Promise<Submitted[]>,
 ): Merger<Request, Submitted> {
   return new Merger({
     subject: 'Requests',
     mergeLimit: { rows, characters: 8_000_000 },
     waitingLimit: { rows: 20_000, characters: 64_000_000 },
-    run: (requests) => send(`[${requests.map(({ json }) => json).join()}]`, numberedGates(requests)),
+    run: (requests) =>
+      send(
+        `[${requests.map(({ json }) => json).join()}]`,
+        numberedGates(requests),
+        !requests.every(({ waits }) => waits),
+      ),
   })
 }
 

@@ -60,12 +60,16 @@ export class Claimer {
     this.#cautiousUntil = performance.now() + cautionMs
   }
 
+  get isCautious(): boolean {
+    return performance.now() < this.#cautiousUntil
+  }
+
   /** Returns nothing if the worker was reaped. */
   async claim(
     worker_id: number,
     { groupSize, slots, slotsPerAction, busy, slow }: Capacity,
   ): Promise<Claim | undefined> {
-    const flush = performance.now() < this.#cautiousUntil ? 'local' : 'off'
+    const flush = this.isCautious ? 'local' : 'off'
     const [result] = await this.#database.asEngine(
       sql<ClaimResult>`
         select * from acta.claim(${worker_id}, ${groupSize}, ${slots}, ${slotsPerAction}, ${busy}, ${slow}, ${this.#cursors})`,

@@ -1,7 +1,7 @@
 import type pg from 'pg'
 import { ConnectionFault, isConflict, sqlState } from '../db/faults.ts'
 import type { Member } from './member.ts'
-import { type GroupResult, type Limits, runGroup, type Turn } from './run-group.ts'
+import { type GroupResult, type Limits, runGroup, runUnclaimed, type Turn } from './run-group.ts'
 import type { RunnerContext } from './runner-context.ts'
 
 /** The timeout is the least that an action may declare, so no member can outlast its own. */
@@ -13,6 +13,7 @@ const impatientMs = 1000
 const mostWaitingBehindSlow = 64
 const takeTurnsMs = 3000
 const skipTurnsMs = 5000
+const claimFirstMs = 3000
 const mostFailuresAlone = 3
 
 /** Runs claimed executions in groups, one group at a time, in the order claimed. */
@@ -26,6 +27,7 @@ export class GroupRunner {
   #takeTurnsUntil = 0
   #skipTurnsUntil = 0
   #impatientUntil = 0
+  #claimFirstUntil = 0
 
   constructor(context: RunnerContext, mostMembers: number) {
     this.#context = context
@@ -72,13 +74,45 @@ export class GroupRunner {
     if (!first) return true
     return leases.during(first.worker_id, async () => {
       try {
-        const patience = performance.now() < this.#impatientUntil ? impatient : limits
-        return await this.#settle(await runGroup(database, members, patience, this.#turn()))
+        return await this.#settle(await runGroup(database, members, this.#limits(), this.#turn()))
       } catch (error) {
         await this.#recover(members, error)
         return true
       }
     })
+  }
+
+  get mayRunUnclaimed(): boolean {
+    return performance.now() >= this.#claimFirstUntil && this.#turn() === 'shared'
+  }
+
+  /**
+   * Claims and runs a group in one transaction, and returns whether other work may be ready. If that fails, nothing shows
+   * who its members were, so none can be singled out, and for a while work is claimed first. Never throws.
+   */
+  async runUnclaimed(): Promise<boolean> {
+    const { database, leases, slow, faults, onConnectionFault } = this.#context
+    let workerId: number | undefined
+    try {
+      workerId = await leases.current()
+      const wanted = { workerId, most: this.#size, slow: slow.list() }
+      return await leases.during(workerId, async () =>
+        this.#settle(await runUnclaimed(database, wanted, this.#limits(), 'shared')),
+      )
+    } catch (error) {
+      this.#claimFirstUntil = performance.now() + claimFirstMs
+      if (error instanceof ConnectionFault) {
+        faults.report('A group lost its connection', error)
+        onConnectionFault()
+        // The reaper then ends the run, or frees what it put back.
+        if (workerId !== undefined) leases.retire(workerId)
+      }
+      return true
+    }
+  }
+
+  #limits(): Limits {
+    return performance.now() < this.#impatientUntil ? impatient : limits
   }
 
   /** The next members, all of one lease. */

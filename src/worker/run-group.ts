@@ -1,4 +1,4 @@
-import { sql } from 'kysely'
+import { type RawBuilder, sql } from 'kysely'
 import type { Database } from '../db/database.ts'
 import { isConflict } from '../db/faults.ts'
 import { type GroupRun, groupChannel } from '../record/stats/group-channel.ts'
@@ -43,7 +43,7 @@ export interface GroupResult {
 
 interface GroupRow {
   finished: number
-  leftover: [execution_id: string, row: string][]
+  leftover: Member[]
   error_state: string | null
   error_message: string
   elapsed_ms: number
@@ -59,39 +59,67 @@ export async function runGroup(
   limits: Limits,
   turn: Turn,
 ): Promise<GroupResult> {
-  const { lock, waitMs } = turns[turn]
   // These hold only ids from the claim. Joining them is several times cheaper than pg's escaping of an array.
   const rows = `{"${members.map(({ row }) => row).join('","')}"}`
   const ids = `{${members.map(({ execution_id }) => execution_id).join()}}`
   const attempts = `{${members.map((member) => member.attempts).join()}}`
-  const [result] = (await database
-    .asEngine(
-      sql<GroupRow>`select * from acta.run_group(
-      ${members[0]?.worker_id}, ${rows}, ${ids}, ${attempts}, ${limits.budgetMs}, ${limits.lockTimeoutMs})`,
+  const take = sql`acta.take_members(${members[0]?.worker_id}, ${rows}, ${ids}, ${attempts})`
+  const result = await run(database, take, limits, turn, [])
+  if (result.finished + result.leftover.length === members.length) return result
+  const putBack = new Set(result.leftover.map(({ execution_id }) => execution_id))
+  return { ...result, unaccounted: members.filter(({ execution_id }) => !putBack.has(execution_id)) }
+}
+
+export interface Unclaimed {
+  workerId: number
+  most: number
+  slow: string[]
+}
+
+/** Claims ready executions and runs them, in one transaction. If that does not commit, they are pending as before. */
+export function runUnclaimed(
+  database: Database,
+  { workerId, most, slow }: Unclaimed,
+  limits: Limits,
+  turn: Turn,
+): Promise<GroupResult> {
+  const take = sql`acta.take_unclaimed(${workerId}, ${most}, ${slow})`
+  // Before the snapshot, so that either the group sees a pause or `acta pause` waits for the group.
+  return run(database, take, limits, turn, ['lock table acta.pauses in row share mode'])
+}
+
+async function run(
+  database: Database,
+  take: RawBuilder<unknown>,
+  { budgetMs, lockTimeoutMs, timeoutMs }: Limits,
+  turn: Turn,
+  moreLocks: string[],
+): Promise<GroupResult> {
+  const { lock, waitMs } = turns[turn]
+  try {
+    const [result] = (await database.asEngine(
+      sql<GroupRow>`select * from acta.run_group(${take}, ${budgetMs}, ${lockTimeoutMs})`,
       {
         mode: 'serializable',
-        setup: lock ? [`set local lock_timeout = ${waitMs}`, lock] : [],
+        setup: lock ? [`set local lock_timeout = ${waitMs}`, lock, ...moreLocks] : moreLocks,
         setupMs: waitMs,
-        timeoutMs: limits.timeoutMs,
+        timeoutMs,
       },
-    )
-    .catch((error: unknown) => {
-      groupChannel.publish({ finished: 0, conflicted: isConflict(error) } satisfies GroupRun)
-      throw error
-    })) as [GroupRow]
-  groupChannel.publish({ finished: result.finished, conflicted: false } satisfies GroupRun)
+    )) as [GroupRow]
+    groupChannel.publish({ finished: result.finished, conflicted: false } satisfies GroupRun)
+    return resultOf(result)
+  } catch (error) {
+    groupChannel.publish({ finished: 0, conflicted: isConflict(error) } satisfies GroupRun)
+    throw error
+  }
+}
 
-  const putBack = new Map(result.leftover)
-  const leftover = members.flatMap((member) => {
-    const row = putBack.get(member.execution_id)
-    return row ? { ...member, row } : []
-  })
-  const allTaken = result.finished + leftover.length === members.length
+function resultOf(result: GroupRow): GroupResult {
   return {
     finished: result.finished,
-    leftover,
+    leftover: result.leftover,
+    unaccounted: [],
     failure: result.error_state ? { state: result.error_state, message: result.error_message } : undefined,
-    unaccounted: allTaken ? [] : members.filter(({ execution_id }) => !putBack.has(execution_id)),
     longest: { action: result.longest_action, ms: result.longest_ms },
     elapsedMs: result.elapsed_ms,
     freedWork: result.freed_work,

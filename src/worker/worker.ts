@@ -44,6 +44,8 @@ export class Worker {
   /** The last claim left work behind. */
   #backlog = false
   #claimAfterGroup = false
+  /** Work has arrived that may run without a claim. */
+  #hasReadyWork = false
 
   constructor(options: WorkerOptions) {
     const { database, listener, log, faults, groupSize } = options
@@ -62,7 +64,7 @@ export class Worker {
     }
     this.#groups = new GroupRunner(context, groupSize)
     this.#lone = new LoneRunner(context)
-    listener.on('action_queue', () => this.#onNewWork())
+    listener.on('action_queue', (news) => this.#onNewWork(news))
   }
 
   get healthy(): boolean {
@@ -86,8 +88,11 @@ export class Worker {
   }
 
   /** Work that arrives during a group is claimed after it, all at once: many small claims cost more than they save. */
-  #onNewWork(): void {
-    if (this.#groupRunning) this.#claimAfterGroup = true
+  #onNewWork(news: string): void {
+    if (news === 'ready') {
+      this.#hasReadyWork = true
+      this.#grouping.wake()
+    } else if (this.#groupRunning) this.#claimAfterGroup = true
     else this.#claiming.wake()
   }
 
@@ -145,9 +150,17 @@ export class Worker {
   }
 
   async #runGroup(): Promise<number> {
-    if (this.#groups.waiting === 0) return pollMs
+    const isUnclaimed = this.#groups.waiting === 0
+    if (isUnclaimed) {
+      if (!this.#hasReadyWork) return pollMs
+      this.#hasReadyWork = false
+      if (this.#backlog || this.#claimer.isCautious || !this.#groups.mayRunUnclaimed) {
+        this.#claiming.wake()
+        return pollMs
+      }
+    }
     this.#groupRunning = true
-    const group = this.#groups.runNext()
+    const group = isUnclaimed ? this.#groups.runUnclaimed() : this.#groups.runNext()
     // With a backlog, the next group is claimed while this one runs.
     if (this.#backlog && this.#groups.waiting === 0) this.#claiming.wake()
     const madeWorkReady = await group

@@ -36,12 +36,10 @@ test('plans that were made while the tables were empty read only a few rows once
       count,
     ])
     const column = (index) => rows[0].claimed.map((member) => member[index])
-    const run = await session.query('select finished from acta.run_group($1, $2, $3, $4, 10000, 0)', [
-      worker_id,
-      column(2),
-      column(4),
-      column(5),
-    ])
+    const run = await session.query(
+      'select finished from acta.run_group(acta.take_members($1, $2, $3, $4), 10000, 0)',
+      [worker_id, column(2), column(4), column(5)],
+    )
     return run.rows[0].finished
   }
   const rowsRead = async () => {

@@ -53,7 +53,7 @@ describe("G9: a dead or frozen worker's executions run elsewhere within 10 s", (
     await bank.query("update acta.execution_queue set status = 'running', worker_id = 7, attempts = 2")
     const late = (worker, attempt) =>
       bank.value(
-        'select (acta.run_group($1, array[ctid], array[execution_id], array[$2::integer], 25, 20)).finished from acta.execution_queue',
+        'select (acta.run_group(acta.take_members($1, array[ctid], array[execution_id], array[$2::integer]), 25, 20)).finished from acta.execution_queue',
         [worker, attempt],
       )
     expect([await late(6, 2), await late(7, 1)]).toEqual([0, 0])
@@ -163,6 +163,7 @@ describe('G4: no outcome is reported before it is flushed', () => {
         deferrable initially deferred for each row execute function note_commit()`)
     const client = createClient((await bank.startApi()).url, bank.key)
     await bank.startWorker()
+    await client.submit('echo', {})
     await client.run('meddle', {})
     await client.run('nap-briefly', { seconds: 30, key: 'k' })
     const commits = await bank.query(

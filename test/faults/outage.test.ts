@@ -66,6 +66,9 @@ test('a crash right after outcomes were reported loses none, though commits are 
   const accepted = await bank.submit('echo', {})
   await restart()
   expect((await bank.get(`/executions/${accepted}`)).body.status).toBe('pending')
+  const waited = (await bank.post('/actions/echo/execute?wait=0.01', {})).body
+  await restart()
+  expect((await bank.get(`/executions/${waited.execution_id}`)).body).toEqual({ ...waited, status: 'pending' })
   const schedule = (await bank.post('/schedules', { action: 'echo', cron: '0 0 1 1 *' })).body
   await restart()
   expect((await bank.get(`/schedules/${schedule.schedule_id}`)).body).toEqual(schedule)

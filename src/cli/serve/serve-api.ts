@@ -8,6 +8,7 @@ import { type Database, openDatabase } from '../../db/database.ts'
 import { SharedPool } from '../../db/shared-pool.ts'
 import { auditTrail } from '../../events/audit.ts'
 import { executionOperations } from '../../executions/operations.ts'
+import { Securer } from '../../executions/secure.ts'
 import { Submitter } from '../../executions/submit.ts'
 import { Waiters } from '../../executions/wait.ts'
 import { buildApp } from '../../http/app.ts'
@@ -53,7 +54,14 @@ export async function assembleApi(service: Service): Promise<Api> {
   const waiters = new Waiters(database, listener, faults)
   const readPool = openDatabase({ url: config.DATABASE_URL, poolSize: config.ACTA_POOL_SIZE })
   const reads = new SharedPool(readPool, config.ACTA_POOL_SIZE)
-  const engine = { database, reads, catalog, waiters, submitter: new Submitter(database) }
+  const engine = {
+    database,
+    reads,
+    catalog,
+    waiters,
+    submitter: new Submitter(database),
+    securer: new Securer(database),
+  }
   const parts = await Promise.all(
     [
       consoleApi,

@@ -7,7 +7,7 @@ declare
   v_differs record;
 begin
   -- Holds off claims, which would lose their place in a row that moved.
-  perform pg_advisory_xact_lock(hashtext('acta pause'), 0);
+  lock table acta.pauses in exclusive mode;
   select was.name, was.version into v_differs
   from acta.actions was join acta.current_actions head using (name) join acta.actions latest on latest.action_id = head.action_id
   where not acta.can_replace(latest, was) and was.action_id in (

@@ -1,7 +1,7 @@
 -- Accepts a merge of requests, and answers for each in order. p_gates names the requests that have idempotency keys
 -- or limits. p_together is atomic or saga where the items belong together, under their first execution's id.
 -- Needs READ COMMITTED: the statements after the locks must see what the locks' last holder committed.
-create or replace function acta.submit(p_items jsonb, p_gates jsonb, p_together text default null)
+create or replace function acta.submit(p_items jsonb, p_gates jsonb, p_together text default null, p_flush boolean default true)
 returns setof acta.submitted
 language plpgsql
 set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bitmapscan = off set jit = off
@@ -20,6 +20,7 @@ declare
   v_batch_track text;
   v_saga_id uuid;
   v_blocked_lanes bigint[];
+  v_all_ready boolean;
 begin
   if p_gates <> '[]' or p_items @? '$[*].order_key' then
     -- Work that is delayed, awaits approval or follows in a saga joins its lane when it is due.
@@ -82,7 +83,7 @@ begin
       expected_version, order_key, priority, run_at, origin, parent_id, alone, reply_to, status, output, error,
       created_at, approval_ms, n)
     where v_verdicts[n] = 'accepted'
-    returning tenant_id, execution_id, lane, blocked, status, action_id, created_at, finished_at, error
+    returning tenant_id, execution_id, lane, blocked, ready_at, alone, status, action_id, created_at, finished_at, error
   ), counted as (
     insert into acta.stats_inbox
     select tenant_id, action_id, acta.outcome_of(status, error), v_now,
@@ -93,16 +94,22 @@ begin
     select case when status = 'awaiting_approval' then 'approval_request' else 'outcome' end, array_agg(tenant_id), array_agg(execution_id)
     from accepted where status <> 'pending' group by 1
   )
-  select array_agg(lane) filter (where blocked and lane is not null) into v_blocked_lanes
+  select array_agg(lane) filter (where blocked and lane is not null), bool_and(not blocked and not alone and ready_at is null)
+  into v_blocked_lanes, v_all_ready
   from accepted where status in ('pending', 'awaiting_approval') having count(*) > 0;
 
   if found then
-    notify action_queue;
+    -- What is ready can run without a claim.
+    perform pg_notify('action_queue', case when v_all_ready then 'ready' else '' end);
   end if;
   if v_blocked_lanes is not null then
     insert into acta.lane_checks values (v_blocked_lanes);
   end if;
-  perform acta.require_flush();
+  if p_flush then
+    perform acta.require_flush();
+  else
+    set local synchronous_commit = off;
+  end if;
   v_created_at := acta.iso_time(v_now);
   return query select id, v_created_at, verdict, v_waits[n] from unnest(v_ids, v_verdicts) with ordinality answer (id, verdict, n);
 end

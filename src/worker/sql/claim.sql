@@ -9,9 +9,8 @@ set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bit
 set jit = off
 as $$
 declare
-  -- The reaper and `acta pause` take these exclusively, so that no claim is in flight when they look.
-  v_unused text := pg_advisory_xact_lock_shared(hashtext('acta worker'), p_worker_id)::text
-    || pg_advisory_xact_lock_shared(hashtext('acta pause'), 0)::text;
+  -- The reaper takes this exclusively, and `acta pause` the table below, so that no claim is in flight when they look.
+  v_unused text := pg_advisory_xact_lock_shared(hashtext('acta worker'), p_worker_id);
   v_leased boolean;
   v_has_checks boolean;
   v_next_due timestamptz;
@@ -24,6 +23,7 @@ declare
   v_limit integer;
   v_batch record;
 begin
+  lock table acta.pauses in row share mode;
   select
     exists (select from acta.workers where worker_id = p_worker_id),
     exists (select from acta.lane_checks),

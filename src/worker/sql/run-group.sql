@@ -1,12 +1,11 @@
--- Runs claimed executions in order, in the caller's SERIALIZABLE transaction. It stops when the time budget is spent,
--- or at an error that it cannot judge here, and puts the members from there on back, still claimed.
+-- Runs executions that the caller's SERIALIZABLE transaction has taken from the queue, in order. It stops when the time
+-- budget is spent, or at an error that it cannot judge here, and puts the members from there on back, claimed.
 create or replace function acta.run_group(
-  p_worker_id integer, p_rows tid[], p_ids uuid[], p_attempts integer[], p_budget_ms integer, p_lock_timeout_ms integer,
+  p_members acta.execution_queue[], p_budget_ms integer, p_lock_timeout_ms integer,
   out finished integer, out leftover json, out error_state text, out error_message text,
   out elapsed_ms double precision, out longest_ms double precision, out longest_action text, out freed_work boolean)
 language plpgsql as $$
 declare
-  v_members constant acta.execution_queue[] := acta.take_members(p_worker_id, p_rows, p_ids, p_attempts);
   v_finished acta.execution_queue[] := '{}';
   v_transitions acta.state_transitions[] := '{}';
   v_transition acta.state_transitions;
@@ -33,8 +32,8 @@ begin
     v_saved := finished;
     v_saved_transitions := cardinality(v_transitions);
     begin
-      for i in finished + 1 .. least(finished + v_stride, cardinality(v_members)) loop
-        e := v_members[i];
+      for i in finished + 1 .. least(finished + v_stride, cardinality(p_members)) loop
+        e := p_members[i];
         e.started_at := v_clock;
         v_unused := set_config('lock_timeout', v_lock_timeout, true);
         v_result := case when e.batch_id is null then acta.perform(e, 'run') else acta.perform_batch(e) end;
@@ -89,17 +88,18 @@ begin
         finished := finished + 1;
         v_finished[finished] := e;
     end;
-    exit when finished = cardinality(v_members) or v_clock > v_deadline;
+    exit when finished = cardinality(p_members) or v_clock > v_deadline;
   end loop;
 
   elapsed_ms := date_part('epoch', v_clock - v_began) * 1000;
   longest_ms := date_part('epoch', v_longest) * 1000;
   leftover := '[]';
-  if finished < cardinality(v_members) then
+  if finished < cardinality(p_members) then
     with put_back as (
-      insert into acta.execution_queue select * from unnest(v_members[finished + 1:]) returning execution_id, ctid
+      insert into acta.execution_queue select * from unnest(p_members[finished + 1:])
+      returning worker_id, tenant_id, execution_id, attempts, action, action_id, ctid as row
     )
-    select json_agg(json_build_array(execution_id, ctid)) into leftover from put_back;
+    select json_agg(put_back) into leftover from put_back;
   end if;
   if cardinality(v_transitions) > 0 then
     insert into acta.state_transitions select * from unnest(v_transitions);
