@@ -5,11 +5,11 @@ import type { Analysis } from '../compile/analyse.ts'
 import { quoteName } from '../compile/code.ts'
 import type { Checked, LiveSchema } from '../compile/live-schema.ts'
 import { findRelationOid, findType, type Type } from './catalog.ts'
-import { describe } from './describe.ts'
 import { type PlanNode, preferIndexes, refuseLargeScans } from './large-scans.ts'
 import { memoize } from './memoize.ts'
 import type { Privileges } from './privileges.ts'
-import { attempt, runScript, type Transaction } from './transaction.ts'
+import { type Probed, probe } from './probe.ts'
+import { runScript, type Transaction, undoOnError } from './transaction.ts'
 
 export function openLiveSchema(trx: Transaction, role: string, privileges: Privileges): LiveSchema {
   const typeOf = memoize(async (name: string): Promise<Type> => {
@@ -27,10 +27,9 @@ export function openLiveSchema(trx: Transaction, role: string, privileges: Privi
   async function check(text: string, typeNames: string[], analysis: Analysis): Promise<Checked> {
     const mayWrite = await privileges.allowStatement(analysis)
     const types = await typesOf(typeNames)
-    // PL/pgSQL checks nothing until it runs, and PREPARE alone misses privileges and the targets of ON CONFLICT.
-    if (analysis.kind !== 'utility') await plan(trx, role, text, types)
-    const oids = types.map(({ oid }) => oid)
-    const fields = await attempt(trx, () => describe(trx, text, oids))
+    const { fields } = await (analysis.kind === 'utility'
+      ? undoOnError(trx, () => probe(trx, text, types))
+      : plan(trx, role, text, types))
 
     const columns: Checked['columns'] = []
     for (const field of fields) columns.push({ name: field.name, type: (await typeOf(String(field.dataTypeID))).base })
@@ -41,24 +40,25 @@ export function openLiveSchema(trx: Transaction, role: string, privileges: Privi
     check: memoize(check),
     findType: typeOf,
     findRelation: memoize((name: string) => findRelationOid(trx, name)),
-    requireIndexes: memoize(async (text: string, typeNames: string[]) =>
-      refuseLargeScans(trx, await plan(trx, role, text, await typesOf(typeNames), preferIndexes)),
-    ),
+    requireIndexes: memoize(async (text: string, typeNames: string[]) => {
+      const { value } = await plan(trx, role, text, await typesOf(typeNames), preferIndexes)
+      await refuseLargeScans(trx, (JSON.parse(value) as [{ Plan: PlanNode }])[0].Plan)
+    }),
   }
 }
 
-function plan(trx: Transaction, role: string, text: string, types: Type[], settings: string[] = []): Promise<PlanNode> {
+/** PL/pgSQL checks nothing until it runs, and PREPARE alone misses privileges and the targets of ON CONFLICT. */
+function plan(trx: Transaction, role: string, text: string, types: Type[], settings: string[] = []): Promise<Probed> {
   const name = quoteName(`acta_${randomUUID()}`)
   const list = (item: (type: Type) => string): string => (types.length > 0 ? `(${types.map(item).join(', ')})` : '')
-  return attempt(trx, async () => {
-    const prepare = `prepare ${name} ${list(({ base }) => base)} as ${text}`
-    await runScript(trx, `set local role ${quoteName(role)}`, ...settings, prepare)
-    const explain = `explain (verbose, costs off, format json) execute ${name} ${list(() => 'null')}`
-    const { rows } = await sql.raw<{ 'QUERY PLAN': [{ Plan: PlanNode }] }>(explain).execute(trx)
-    // Gives up the role, the settings, and the locks that planning took on the user's tables.
-    await runScript(trx, `deallocate ${name}`, 'rollback to attempt')
-    return rows[0]?.['QUERY PLAN'][0].Plan as PlanNode
-  }).catch(async (error: unknown) => {
+  const trial = [
+    `set local role ${quoteName(role)}`,
+    ...settings,
+    `prepare ${name} ${list(({ base }) => base)} as ${text}`,
+    `explain (verbose, costs off, format json) execute ${name} ${list(() => 'null')}`,
+    `deallocate ${name}`,
+  ]
+  return undoOnError(trx, () => probe(trx, text, types, trial)).catch(async (error: unknown) => {
     if (error instanceof UserError) await deallocate(trx, name)
     throw error
   })

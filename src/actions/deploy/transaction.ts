@@ -38,7 +38,8 @@ export function attemptScript(trx: Transaction, ...statements: string[]): Promis
   return undoOnError(trx, () => runScript(trx, 'savepoint attempt', ...statements, 'release attempt'))
 }
 
-async function undoOnError<Result>(trx: Transaction, work: () => Promise<Result>): Promise<Result> {
+/** `work` must begin by making the savepoint `attempt`. */
+export async function undoOnError<Result>(trx: Transaction, work: () => Promise<Result>): Promise<Result> {
   try {
     return await work()
   } catch (error) {

@@ -3,8 +3,8 @@ import { sql } from 'kysely'
 import { quoteName } from '../../actions/compile/code.ts'
 import { findType, type Type } from '../../actions/deploy/catalog.ts'
 import type { CheckedStatements, StoredStatement } from '../../actions/deploy/checked-statements.ts'
-import { describe } from '../../actions/deploy/describe.ts'
 import { memoize } from '../../actions/deploy/memoize.ts'
+import { probe } from '../../actions/deploy/probe.ts'
 import { runScript, type Transaction } from '../../actions/deploy/transaction.ts'
 import { UserError } from '../../base/user-error.ts'
 import type { Database } from '../../db/database.ts'
@@ -68,9 +68,8 @@ async function replan(
   for (const name of typeNames) types.push(await typeOf(name))
   const plan = plannable ? await explain(trx, text, types) : []
 
-  const oids = types.map(({ oid }) => oid)
   const present = new Set<string>()
-  for (const { name, dataTypeID } of await describe(trx, text, oids)) {
+  for (const { name, dataTypeID } of (await probe(trx, text, types)).fields) {
     present.add(`${name} ${(await typeOf(String(dataTypeID))).base}`)
   }
   const lost = columns.find(({ name, type }) => !present.has(`${name} ${type}`))
