@@ -11,19 +11,24 @@ const mostWaitingPerTenant = 2000
 export class SharedPool {
   readonly #database: Database
   readonly #share: number
-  readonly #tenants = new Map<string, LimitFunction>()
+  readonly #tenants = new Map<string, { limit: LimitFunction; waiting: number }>()
 
   constructor(database: Database, size: number) {
     this.#database = database
     this.#share = Math.ceil(size * 0.7)
   }
 
-  async use<Result>(tenantId: string, read: (database: Database) => Promise<Result>): Promise<Result> {
-    const limit = this.#tenants.get(tenantId) ?? pLimit(this.#share)
-    this.#tenants.set(tenantId, limit)
-    if (limit.pendingCount >= mostWaitingPerTenant) {
+  /** `count` is how many requests the read serves. */
+  async use<Result>(tenantId: string, read: (database: Database) => Promise<Result>, count = 1): Promise<Result> {
+    const tenant = this.#tenants.get(tenantId) ?? { limit: pLimit(this.#share), waiting: 0 }
+    this.#tenants.set(tenantId, tenant)
+    if (tenant.waiting >= mostWaitingPerTenant) {
       throw new ActaError('unavailable', "Too many of this tenant's reads are waiting.")
     }
-    return limit(read, this.#database)
+    tenant.waiting += count
+    return tenant.limit(() => {
+      tenant.waiting -= count
+      return read(this.#database)
+    })
   }
 }
