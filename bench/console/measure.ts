@@ -1,7 +1,6 @@
-import { existsSync } from 'node:fs'
 import { readFile } from 'node:fs/promises'
-import { delimiter, join } from 'node:path'
-import { type Browser, chromium } from 'playwright-core'
+import type { Browser } from 'playwright-core'
+import { chromiumPath, launchBrowser } from '../../test/support/chromium.ts'
 import { acta, actaContender } from '../contenders/acta.ts'
 import { openSession, vacuumFilledTables } from '../harness/databases.ts'
 import type { Fixtures } from '../harness/fixtures.ts'
@@ -67,11 +66,7 @@ async function fill(url: string, executions: number): Promise<string> {
 }
 
 export async function measureConsole(fixtures: Fixtures, { executions, rounds }: Options): Promise<void> {
-  const executablePath = (process.env.PATH ?? '')
-    .split(delimiter)
-    .map((folder) => join(folder, 'chromium'))
-    .find(existsSync)
-  if (!executablePath) return console.log('\nThe console was not measured: there is no `chromium` on the PATH.')
+  if (!chromiumPath) return console.log('\nThe console was not measured: there is no `chromium` on the PATH.')
 
   await using stack = new AsyncDisposableStack()
   const database = stack.use(await fixtures.copy(actaContender('acta, console', 1), 'state', 0))
@@ -85,7 +80,7 @@ export async function measureConsole(fixtures: Fixtures, { executions, rounds }:
     body: JSON.stringify({ user_id: 1, amount: 1 }),
   })
   const views = viewsOf(await fill(database.url, executions))
-  const browser = stack.use(await chromium.launch({ executablePath }))
+  const browser = stack.use(await launchBrowser())
   // So that the first view does not pay for the browser's start.
   await timeView(browser, url, key, ['/approvals'])
 
