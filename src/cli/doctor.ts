@@ -1,13 +1,9 @@
-import { Command, InvalidArgumentError } from 'commander'
+import { Command } from 'commander'
 import { openDatabase } from '../db/database.ts'
+import { wholeNumber } from './calls/exit.ts'
 import { readConfig } from './config.ts'
 import { defaultToDevDatabase } from './dev-database.ts'
 import type { Thresholds } from './doctor/examine.ts'
-
-function wholeNumber(text: string): number {
-  if (/^\d+$/.test(text)) return Number(text)
-  throw new InvalidArgumentError('It must be a whole number.')
-}
 
 export function doctorCommand(): Command {
   return new Command('doctor')

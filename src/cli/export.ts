@@ -4,6 +4,7 @@ import { Command, InvalidArgumentError, Option } from 'commander'
 import { instant } from '../base/fields.ts'
 import { UserError } from '../base/user-error.ts'
 import type { Database } from '../db/database.ts'
+import { requireAction } from '../executions/pause.ts'
 import { requireTenant } from '../identity/tenants.ts'
 import { countRecords, type ExportRequest, exportFormats, exportTenant } from '../record/export/export.ts'
 import { exportKinds } from '../record/export/record.ts'
@@ -27,11 +28,6 @@ function parseTime(value: string): string {
   const time = /^[\d-]{10}$/.test(value) ? `${value}T00:00:00Z` : value
   if (instant.safeParse(time).success) return time
   throw new InvalidArgumentError('Give a date or a time with its zone, such as 2030-01-31 or 2030-01-31T09:30:00Z.')
-}
-
-async function requireAction({ kysely }: Database, name: string): Promise<void> {
-  const found = await kysely.selectFrom('acta.current_actions').select('name').where('name', '=', name).execute()
-  if (found.length === 0) throw new UserError(`There is no action "${name}".`)
 }
 
 async function write(output: string, chunks: AsyncIterable<string | Uint8Array>): Promise<void> {

@@ -16,7 +16,7 @@ interface Change {
 }
 
 /** Masks each transition's patch by the secrets of the execution that made it. Those of `exceptAgent` stay clear. */
-export async function maskPatches<Item extends Change>(
+async function maskPatches<Item extends Change>(
   database: Database,
   tenantId: string,
   changes: Item[],

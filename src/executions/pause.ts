@@ -6,7 +6,7 @@ import { sqlState } from '../db/faults.ts'
 
 const everything = '*'
 
-async function requireAction(database: Database, action: string): Promise<void> {
+export async function requireAction(database: Database, action: string): Promise<void> {
   const known = await database.asEngine(sql`select from acta.current_actions where name = ${action}`)
   if (known.length === 0) throw new UserError(`There is no action "${action}".`)
 }

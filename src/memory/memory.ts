@@ -8,7 +8,7 @@ import { embeddingSchema } from './embeddings/vector.ts'
 
 const mostMetadataBytes = 16_384
 
-export const memoryFields = {
+const memoryFields = {
   content: z
     .string()
     .max(1_000_000)

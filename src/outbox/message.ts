@@ -21,23 +21,20 @@ const replySchema = z.object({
 const handlerRun = z.object({ execution_id: z.string().optional(), error: z.string().optional() })
 const handledSchema = z.object({ on_reply: handlerRun.optional(), on_failure: handlerRun.optional() })
 
-const summarySchema = z.object({
-  message_id: z.string(),
-  destination: z.string(),
-  execution_id: z.string().nullable().describe('What sent it. Null for a subscription.'),
-  caller_id: z.string().nullable(),
-  trace_id: z.string(),
-  status: z.enum(messageStatuses),
-  attempts: z.int().describe('Those begun. Unless this is 0, the message may have arrived, whatever its status.'),
-  history: z.array(attemptSchema).describe('The last 20 attempts that ended.'),
-  handled: handledSchema.nullable().describe('The executions queued for onReply and onFailure.'),
-  next_attempt_at: timestamp.nullable().describe('Null once finished, and during an attempt.'),
-  created_at: timestamp,
-  finished_at: timestamp.nullable(),
-})
-
-export const messageSchema = summarySchema
-  .extend({
+export const messageSchema = z
+  .object({
+    message_id: z.string(),
+    destination: z.string(),
+    execution_id: z.string().nullable().describe('What sent it. Null for a subscription.'),
+    caller_id: z.string().nullable(),
+    trace_id: z.string(),
+    status: z.enum(messageStatuses),
+    attempts: z.int().describe('Those begun. Unless this is 0, the message may have arrived, whatever its status.'),
+    history: z.array(attemptSchema).describe('The last 20 attempts that ended.'),
+    handled: handledSchema.nullable().describe('The executions queued for onReply and onFailure.'),
+    next_attempt_at: timestamp.nullable().describe('Null once finished, and during an attempt.'),
+    created_at: timestamp,
+    finished_at: timestamp.nullable(),
     payload: z.unknown().describe('Null unless the key is of the agent that caused it, or has the admin scope.'),
     reply: replySchema.nullable().describe('To the last attempt. Shown as the payload is.'),
   })
@@ -46,5 +43,4 @@ export const messageSchema = summarySchema
 export type Attempt = z.infer<typeof attemptSchema>
 export type Reply = z.infer<typeof replySchema>
 export type Handled = z.infer<typeof handledSchema>
-export type MessageSummary = z.infer<typeof summarySchema>
 export type Message = z.infer<typeof messageSchema>

@@ -5,7 +5,7 @@ import type { Database } from '../db/database.ts'
 import { isoTime } from '../db/iso-time.ts'
 import { readPage } from '../db/read-page.ts'
 import { type Caller, hasScope } from '../identity/caller.ts'
-import type { Message, MessageStatus, MessageSummary } from './message.ts'
+import type { Message, MessageStatus } from './message.ts'
 
 export interface MessageFilters {
   status?: MessageStatus
@@ -15,7 +15,9 @@ export interface MessageFilters {
   limit: number
 }
 
-function summaries({ kysely }: Database) {
+/** A payload or a reply can hold anything, so the read scope shows only that a message exists. */
+function visibleTo({ kysely }: Database, caller: Caller) {
+  const isPrivy = sql`${hasScope(caller, 'admin')} or caller_id = ${caller.agent_id}`
   return kysely
     .selectFrom('acta.outbox as message')
     .leftJoin('acta.outbox_queue as queued', (join) =>
@@ -34,26 +36,10 @@ function summaries({ kysely }: Database) {
       sql<string | null>`case when not leased then ${isoTime('due_at')} end`.as('next_attempt_at'),
       isoTime('created_at').as('created_at'),
       isoTime<string | null>('finished_at').as('finished_at'),
-    ])
-}
-
-/** A payload or a reply can hold anything, so the read scope shows only that a message exists. */
-function visibleTo(database: Database, caller: Caller) {
-  const isPrivy = sql`${hasScope(caller, 'admin')} or caller_id = ${caller.agent_id}`
-  return summaries(database)
-    .select([
       sql<unknown>`case when ${isPrivy} then payload end`.as('payload'),
       sql<Message['reply']>`case when ${isPrivy} then reply end`.as('reply'),
     ])
     .$if(!hasScope(caller, 'read'), (query) => query.where('caller_id', '=', caller.agent_id))
-}
-
-/** What these executions sent, oldest first, without payloads or replies. */
-export function messagesOf(database: Database, tenantId: string, executionIds: string[]): Promise<MessageSummary[]> {
-  return database.asTenant(
-    tenantId,
-    summaries(database).where(sql<boolean>`execution_id = any (${executionIds}::uuid[])`).orderBy('message.message_id'),
-  )
 }
 
 export async function findMessage(database: Database, caller: Caller, id: string): Promise<Message> {

@@ -11,7 +11,7 @@ import { checkApart } from './check-apart.ts'
 import { findTask, standingOn } from './read.ts'
 import { difficulty, type Task } from './task.ts'
 
-export const limits = { depth: 10, children: 500, tree: 2000 }
+const limits = { depth: 10, children: 500, tree: 2000 }
 const lines = z.array(z.string().min(1).max(2000)).max(50).default([])
 
 export const newTask = z.object({

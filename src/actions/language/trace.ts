@@ -15,7 +15,7 @@ const argument = (label: string, name: string, type: string, initial?: string): 
 
 const stateVersion = argument('state.version', 'acta_version', 'bigint', 'coalesce(acta_state_version, 0)')
 
-export const callerPlaceholders = {
+const callerPlaceholders = {
   agent_id: argument('caller.agent_id', 'acta_agent_id', 'text'),
   tenant_id: argument('caller.tenant_id', 'acta_tenant_id', 'text'),
   claims: argument('caller.claims', 'acta_claims', 'jsonb'),

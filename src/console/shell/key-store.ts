@@ -3,7 +3,7 @@ import { useSyncExternalStore } from 'react'
 const name = 'acta-key'
 const watchers = new Set<() => void>()
 
-export const savedKey = (): string | null => sessionStorage.getItem(name) ?? localStorage.getItem(name)
+const savedKey = (): string | null => sessionStorage.getItem(name) ?? localStorage.getItem(name)
 
 /** Unless it is `lasting`, the key is gone when the tab closes. */
 export function saveKey(key: string | null, lasting = false): void {

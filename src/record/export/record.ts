@@ -5,9 +5,7 @@ import type { Execution } from '../../executions/execution.ts'
 /** Goes up when a field is removed or changes its meaning, and not when one is added. */
 export const schemaVersion = 1
 
-export const recordKinds = ['execution', 'event'] as const
-export type RecordKind = (typeof recordKinds)[number]
-export const exportKinds = [...recordKinds, 'memory'] as const
+export const exportKinds = ['execution', 'event', 'memory'] as const
 
 export type RecordOf<Kind extends string, Fields> = { schema_version: number; kind: Kind; tenant_id: string } & Fields
 export type ExportRecord = RecordOf<'execution', Execution> | RecordOf<'event', ActaEvent>

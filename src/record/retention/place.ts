@@ -7,7 +7,7 @@ export const sources = {
 
 export type RecordKind = keyof typeof sources
 
-export const recordKinds = Object.keys(sources) as RecordKind[]
+const recordKinds = Object.keys(sources) as RecordKind[]
 
 /** Looking for records to archive, after the id `after`. */
 export interface Archiving {
