@@ -26,3 +26,6 @@ export function pageOf<Item>(item: z.ZodType<Item>): z.ZodType<Page<Item>> {
 }
 
 export const stepBudget: z.ZodInt = z.int().min(1).max(10_000)
+
+/** Where a scan in the order of ids begins. */
+export const lowestId = '00000000-0000-0000-0000-000000000000'

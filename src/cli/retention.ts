@@ -1,5 +1,6 @@
 import { pipeline } from 'node:stream/promises'
 import { Command } from 'commander'
+import { counted } from '../base/counted.ts'
 import { UserError } from '../base/user-error.ts'
 import type { StoredBlob } from '../blobs/blob.ts'
 import { findBlob, listBlobs, readBlob } from '../blobs/read.ts'
@@ -37,7 +38,7 @@ async function set({ tenant, days: text }: Options): Promise<void> {
   const { data: days, error } = wholeNumber(1, 36_500).safeParse(text)
   if (error) throw new UserError(`--days ${error.issues[0]?.message}`)
   await withDatabase((database) => setRetention(database, tenant, days))
-  console.log(`Workers now archive and delete what ${tenant} finished over ${days} day${days === 1 ? '' : 's'} ago.`)
+  console.log(`Workers now archive and delete what ${tenant} finished over ${counted(days, 'day')} ago.`)
 }
 
 async function off({ tenant }: Options): Promise<void> {

@@ -1,5 +1,6 @@
 import { join } from 'node:path'
 import { Command } from 'commander'
+import { counted } from '../base/counted.ts'
 import { defaultToDevDatabase } from './dev-database.ts'
 
 export function typesCommand(): Command {
@@ -14,6 +15,6 @@ export function typesCommand(): Command {
       defaultToDevDatabase(dir)
       const file = join(dir, 'acta-tables.d.ts')
       const count = await withDatabase((database) => writeTableTypes(database, file), { migrated: false })
-      console.log(`Wrote ${count} table${count === 1 ? '' : 's'} to ${file}.`)
+      console.log(`Wrote ${counted(count, 'table')} to ${file}.`)
     })
 }

@@ -1,4 +1,5 @@
 import { Command } from 'commander'
+import { counted } from '../base/counted.ts'
 import { requireTenant } from '../identity/tenants.ts'
 import { chainFaults, verifyStates } from '../states/verify.ts'
 import { withDatabase } from './connect.ts'
@@ -20,7 +21,7 @@ export function verifyCommand(): Command {
             console.log(`Tenant ${tenant_id}, state ${JSON.stringify(state_key)}, ${place}: ${chainFaults[fault]}.`)
           }
         }
-        console.log(`Checked ${checked} state${checked === 1 ? '' : 's'}: ${broken} broken.`)
+        console.log(`Checked ${counted(checked, 'state')}: ${broken} broken.`)
         if (broken > 0) process.exitCode = 1
       }),
     )

@@ -1,3 +1,5 @@
+import { retryAfterMs } from './retry-after.ts'
+
 export interface RetryOptions {
   /** How often a request that is safe to repeat is repeated. The default is 5. */
   retries?: number
@@ -37,7 +39,7 @@ export async function sendSafely(request: Request, { retries = 5, fetch: send = 
       const response = await send(isLast ? request : request.clone())
       // Read here, so that a connection that breaks within the body is retried too.
       const text = isJson(response) ? await response.clone().text() : undefined
-      const askedMs = retryAfterMs(response)
+      const askedMs = retryAfterMs(response.headers.get('retry-after'))
       if (isLast || !passingStatuses.includes(response.status) || askedMs > longestPauseMs) {
         return { response, text, afterDoubt }
       }
@@ -56,11 +58,6 @@ export async function sendSafely(request: Request, { retries = 5, fetch: send = 
 function isJson({ headers }: Response): boolean {
   const type = headers.get('content-type') ?? ''
   return /^application\/(problem\+)?json\b/.test(type) && !headers.has('content-disposition')
-}
-
-function retryAfterMs({ headers }: Response): number {
-  const value = headers.get('retry-after') ?? ''
-  return Math.max(0, (/^\d+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now()) || 0)
 }
 
 function pause(ms: number, signal: AbortSignal): Promise<void> {

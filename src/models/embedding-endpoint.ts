@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { retryAfterMs } from '../base/retry-after.ts'
+import { retryAfterMs } from '../client/retry-after.ts'
 
 export interface EmbeddingModel {
   model: string

@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http'
 import { AISDKError } from 'ai'
-import { retryAfterMs } from '../base/retry-after.ts'
+import { retryAfterMs } from '../client/retry-after.ts'
 import { ModelFailure } from './chat.ts'
 
 const longestRetryAfterMs = 3_600_000

@@ -1,4 +1,4 @@
-import { retryAfterMs } from '../base/retry-after.ts'
+import { retryAfterMs } from '../client/retry-after.ts'
 import { backoffMs } from '../db/lease.ts'
 import type { Answer } from './post.ts'
 

@@ -1,3 +1,4 @@
+import { counted } from '../../base/counted.ts'
 export interface DeployedAction {
   name: string
   version: number
@@ -47,7 +48,7 @@ export function formatDeployReport(report: DeployReport): string {
     ...missingDestinations.map(
       (name) => `warning  Messages to ${name} will wait until you run: acta destinations create ${name} --url URL`,
     ),
-    `${checkOnly ? 'Checked' : 'Deployed'} ${actions.length} action${actions.length === 1 ? '' : 's'}: ` +
+    `${checkOnly ? 'Checked' : 'Deployed'} ${counted(actions.length, 'action')}: ` +
       `${changes.length} changed, ${actions.length - changes.length} unchanged.` +
       (checkOnly ? ' Nothing was deployed.' : ''),
   ].join('\n')

@@ -1,3 +1,4 @@
+import { counted } from '../../base/counted.ts'
 import { printable } from '../../base/input-issue.ts'
 import { alternativesOf, constantsOf } from './alternatives.ts'
 import { jsonTypeOf, type SchemaNode } from './schema-node.ts'
@@ -28,10 +29,10 @@ export const requirements = {
   exclusiveMinimum: (node) => `more than ${node.exclusiveMinimum}`,
   exclusiveMaximum: (node) => `less than ${node.exclusiveMaximum}`,
   multipleOf: (node) => `a multiple of ${node.multipleOf}`,
-  minLength: (node) => `at least ${count(node.minLength, 'character')}`,
-  maxLength: (node) => `at most ${count(node.maxLength, 'character')}`,
-  minItems: (node) => `at least ${count(node.minItems, 'item')}`,
-  maxItems: (node) => `at most ${count(node.maxItems, 'item')}`,
+  minLength: (node) => `at least ${counted(Number(node.minLength), 'character')}`,
+  maxLength: (node) => `at most ${counted(Number(node.maxLength), 'character')}`,
+  minItems: (node) => `at least ${counted(Number(node.minItems), 'item')}`,
+  maxItems: (node) => `at most ${counted(Number(node.maxItems), 'item')}`,
   pattern: (node) => formatName(node) ?? `text that matches /${node.pattern}/`,
   format: (node) => formatName(node) ?? typeNames.string,
 } satisfies Record<string, (node: SchemaNode) => string>
@@ -56,7 +57,7 @@ export function describeConstants(constants: unknown[]): string {
 export function describeValue(value: unknown): string {
   if (value === undefined) return 'nothing'
   if (typeof value === 'string') return JSON.stringify(printable(value))
-  if (Array.isArray(value)) return `an array of ${count(value.length, 'item')}`
+  if (Array.isArray(value)) return `an array of ${counted(value.length, 'item')}`
   return jsonTypeOf(value) === 'object' ? typeNames.object : String(value)
 }
 
@@ -67,8 +68,4 @@ function kindsOf(node: SchemaNode): string[] {
 
 function formatName({ format }: SchemaNode): string | undefined {
   return format && (formatNames[format] ?? `text in the format ${format}`)
-}
-
-function count(amount: number | undefined, noun: string): string {
-  return `${amount} ${noun}${amount === 1 ? '' : 's'}`
 }

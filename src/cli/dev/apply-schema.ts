@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import pg from 'pg'
 import { UserError } from '../../base/user-error.ts'
-import { clientConfig } from '../../db/pool.ts'
+import { withOwnConnection } from '../own-connection.ts'
 import { lineAt, readSchemaText, type Statement, splitSchema } from './schema-file.ts'
 
 /**
@@ -17,11 +17,7 @@ export async function applySchema(url: string, dir: string): Promise<string | un
   const text = await readSchemaText(path)
   const hash = createHash('sha256').update(text).digest('hex')
 
-  // A connection of its own, since the file may change settings such as search_path.
-  const client = new pg.Client(clientConfig(url))
-  client.on('error', () => {})
-  await client.connect()
-  try {
+  return withOwnConnection(url, async (client) => {
     await client.query(`
       begin isolation level read committed;
       select pg_advisory_xact_lock(hashtext('acta apply-schema'));
@@ -37,9 +33,7 @@ export async function applySchema(url: string, dir: string): Promise<string | un
     for (const statement of statements) await client.query(statement.text).catch(explain(path, statement))
     await client.query('commit').catch(explain(path))
     return `Applied ${path}.`
-  } finally {
-    await client.end()
-  }
+  })
 }
 
 function explain(path: string, statement?: Statement): (error: unknown) => never {

@@ -1,7 +1,8 @@
 import { sql } from 'kysely'
 import { findUnguardedTables } from '../../actions/authoring/unguarded-tables.ts'
+import { counted } from '../../base/counted.ts'
 import type { Database } from '../../db/database.ts'
-import { counted, type Finding, ok } from './finding.ts'
+import { type Finding, ok } from './finding.ts'
 import type { Replanned } from './replan.ts'
 
 export function checkActions(actions: Replanned[]): Finding {

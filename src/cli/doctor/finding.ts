@@ -7,5 +7,3 @@ export interface Finding {
 }
 
 export const ok = (message: string): Finding => ({ status: 'ok', message })
-
-export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`

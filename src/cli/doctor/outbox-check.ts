@@ -1,6 +1,7 @@
 import { sql } from 'kysely'
+import { counted } from '../../base/counted.ts'
 import type { Database } from '../../db/database.ts'
-import { counted, type Finding, ok } from './finding.ts'
+import { type Finding, ok } from './finding.ts'
 
 export async function checkOutbox(database: Database): Promise<Finding> {
   const rows = await database.asEngine(sql<{ destination: string; count: number; is_dead: boolean }>`

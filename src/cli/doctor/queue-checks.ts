@@ -1,7 +1,8 @@
 import { sql } from 'kysely'
+import { counted } from '../../base/counted.ts'
 import type { Database } from '../../db/database.ts'
 import { findOldestSnapshot, type SnapshotHolder } from '../../db/diagnostics.ts'
-import { counted, type Finding, ok } from './finding.ts'
+import { type Finding, ok } from './finding.ts'
 
 export async function checkWorkers(database: Database): Promise<Finding> {
   const workers = await database.asEngine(

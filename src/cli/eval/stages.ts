@@ -1,13 +1,11 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { CompiledQuery } from 'kysely'
-import pg from 'pg'
 import { deploy } from '../../actions/deploy/deploy.ts'
 import type { Path } from '../../actions/yaml/fault.ts'
 import { parseJson, stringifyJson } from '../../base/json.ts'
 import { openDatabase } from '../../db/database.ts'
 import { migrate } from '../../db/migrate.ts'
-import { clientConfig } from '../../db/pool.ts'
 import {
   copyThrowAwayDatabase,
   createThrowAwayDatabase,
@@ -20,6 +18,7 @@ import { examiner, type Suite } from '../../eval/suite.ts'
 import { createKey } from '../../identity/keys.ts'
 import { createTenant } from '../../identity/tenants.ts'
 import { applySchema } from '../dev/apply-schema.ts'
+import { withOwnConnection } from '../own-connection.ts'
 import { startServers } from '../serve/in-process.ts'
 
 /** Builds the project's database once. Each stage is a copy of it. */
@@ -69,17 +68,11 @@ async function install(suite: Suite, dir: string, url: string): Promise<string> 
   }
 }
 
-/** On a connection of its own, since the script may change settings such as search_path. */
 async function runSetup(suite: Suite, path: Path, script: string | undefined, url: string): Promise<void> {
   if (!script) return
-  const client = new pg.Client(clientConfig(url))
-  client.on('error', () => {})
-  await client.connect()
-  try {
-    await client.query(script)
-  } catch (error) {
-    throw suite.faultAt(path, (error as Error).message)
-  } finally {
-    await client.end()
-  }
+  await withOwnConnection(url, (client) =>
+    client.query(script).catch((error: Error) => {
+      throw suite.faultAt(path, error.message)
+    }),
+  )
 }

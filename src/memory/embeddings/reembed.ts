@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { type RawBuilder, sql } from 'kysely'
+import { lowestId } from '../../base/fields.ts'
 import { UserError } from '../../base/user-error.ts'
 import type { Database } from '../../db/database.ts'
 import { backoffMs } from '../../db/lease.ts'
@@ -9,7 +10,6 @@ import { type MemoryText, storeVectors } from './store-vectors.ts'
 import type { TenantModel } from './tenant-model.ts'
 
 const mostAttempts = 6
-const leastId = '00000000-0000-0000-0000-000000000000'
 
 export interface Move extends TenantModel {
   tenant: string
@@ -63,7 +63,7 @@ export async function finishMove(
   move: Move,
   advance: (count: number) => void,
 ): Promise<number> {
-  for (let after: string | undefined = leastId; after; ) {
+  for (let after: string | undefined = lowestId; after; ) {
     const { rows }: { rows: MemoryText[] } = await sql<MemoryText>`
       select memory_id as id, content from ${lacking(move)} and memory_id > ${after}
       order by memory_id limit ${batchSize}`.execute(database.kysely)

@@ -1,10 +1,10 @@
 import { sql } from 'kysely'
 import { invalidInput } from '../../base/errors.ts'
+import { lowestId } from '../../base/fields.ts'
 import type { Principal } from '../../db/database.ts'
 import { readPage } from '../../db/read-page.ts'
 import { type ExportFilters, matching } from './filters.ts'
 import type { Reader } from './pages.ts'
-import { lowestId } from './read-records.ts'
 import { toRecord } from './record.ts'
 
 export function checkMemoryFilters({ kind, action }: ExportFilters): void {

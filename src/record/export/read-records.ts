@@ -1,4 +1,5 @@
 import { sql } from 'kysely'
+import { lowestId } from '../../base/fields.ts'
 import type { ActaEvent } from '../../events/event.ts'
 import { eventPayloads, withEventColumns } from '../../events/read.ts'
 import type { Execution } from '../../executions/execution.ts'
@@ -11,8 +12,6 @@ import { type ExportRecord, toRecord } from './record.ts'
 
 export const executionColumns = { payloads: ['input', 'output', 'error', 'attempt_errors'], columns: withColumns }
 export const eventColumns = { payloads: eventPayloads, columns: withEventColumns }
-
-export const lowestId = '00000000-0000-0000-0000-000000000000'
 
 /** Ends the range at the present, or an export of a busy tenant might never catch up. */
 export async function untilNow(read: Reader, filters: ExportFilters): Promise<ExportFilters> {

@@ -1,3 +1,4 @@
+import { lowestId } from '../../base/fields.ts'
 /** Each id is a UUIDv7 of its record's creation, so a walk in the key's order meets the oldest first. */
 export const sources = {
   message: { table: 'acta.outbox', id: 'message_id' },
@@ -36,7 +37,5 @@ export type Place = Archiving | Deleting | Trimming
 /** Where a pass goes on once it is done with `kind`, or where it begins. */
 export function placeAfter(kind?: RecordKind): Archiving | Trimming {
   const next = recordKinds[kind ? recordKinds.indexOf(kind) + 1 : 0]
-  return next
-    ? { step: 'archive', kind: next, after: '00000000-0000-0000-0000-000000000000' }
-    : { step: 'trim', after: '0' }
+  return next ? { step: 'archive', kind: next, after: lowestId } : { step: 'trim', after: '0' }
 }

@@ -1,9 +1,8 @@
-import type { Engine } from '../../../executions/execute.ts'
 import { Courier } from '../../../outbox/courier.ts'
 import type { Part } from '../part.ts'
 import type { Service } from '../service.ts'
 
-export async function outboxApi({ database }: Service, _engine: Engine): Promise<Part> {
+export async function outboxApi({ database }: Service): Promise<Part> {
   const { outboxOperations } = await import('../../../outbox/operations.ts')
   return { operations: outboxOperations(database) }
 }

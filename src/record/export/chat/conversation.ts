@@ -1,10 +1,11 @@
 import { type RawBuilder, sql } from 'kysely'
+import { lowestId } from '../../../base/fields.ts'
 import type { Database } from '../../../db/database.ts'
 import type { Execution } from '../../../executions/execution.ts'
 import { maskExecutions } from '../../../executions/mask.ts'
 import type { ExportFilters } from '../filters.ts'
 import { scanPages } from '../pages.ts'
-import { executionColumns, lowestId } from '../read-records.ts'
+import { executionColumns } from '../read-records.ts'
 import type { Turn } from './line.ts'
 
 /** A conversation, or the next part of a long one. */

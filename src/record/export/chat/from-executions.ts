@@ -1,9 +1,10 @@
 import { type RawBuilder, sql } from 'kysely'
+import { lowestId } from '../../../base/fields.ts'
 import type { Execution } from '../../../executions/execution.ts'
 import { maskExecutions } from '../../../executions/mask.ts'
 import { type ExportFilters, matching } from '../filters.ts'
 import { type Reader, scanPages } from '../pages.ts'
-import { executionColumns, lowestId } from '../read-records.ts'
+import { executionColumns } from '../read-records.ts'
 import { type Group, grouped, having, isFiltered, readMasked, resultOf, type Stretch } from './conversation.ts'
 
 const finished = sql`select * from acta.action_executions where status in ('success', 'failed', 'cancelled')`

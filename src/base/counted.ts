@@ -1,0 +1,2 @@
+/** "1 action", "2 actions". */
+export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`

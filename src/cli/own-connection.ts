@@ -1,0 +1,13 @@
+import pg from 'pg'
+import { clientConfig } from '../db/pool.ts'
+
+/** For a user's script, which may change settings such as search_path, and so must not run in a pool. */
+export async function withOwnConnection<Result>(
+  url: string,
+  use: (client: pg.Client) => Promise<Result>,
+): Promise<Result> {
+  const client = new pg.Client(clientConfig(url))
+  client.on('error', () => {})
+  await client.connect()
+  return use(client).finally(() => client.end())
+}
