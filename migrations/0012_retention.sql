@@ -1,7 +1,7 @@
 -- A tenant with no row keeps everything.
 create table acta.retention (
   tenant_id text collate "C" primary key references acta.tenants,
-  days integer not null check (days > 0),
+  minutes integer not null check (minutes > 0),
   place jsonb, -- how far the present pass has come; null between passes
   due_at timestamptz not null default now(),
   -- Only its holder can finish an archive. A process that has lost it can still delete what is archived.

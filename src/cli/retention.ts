@@ -8,16 +8,17 @@ import { deleteBlob } from '../blobs/remove.ts'
 import { openStorage, type Storage } from '../blobs/storage.ts'
 import { requireTenant } from '../identity/tenants.ts'
 import { runPass } from '../record/retention/pass.ts'
-import { endRetention, listRetention, setRetention } from '../record/retention/policy.ts'
+import { endRetention, listRetention, minutesIn, setRetention } from '../record/retention/policy.ts'
 import { readConfig } from './config.ts'
 import { withDatabase } from './connect.ts'
 import { printRows } from './print.ts'
 import { s3Settings } from './settings/storage.ts'
 import { wholeNumber } from './settings/whole-number.ts'
 
-interface Options {
+type Unit = keyof typeof minutesIn
+
+interface Options extends Partial<Record<Unit, string>> {
   tenant: string
-  days?: string
   json?: boolean
 }
 
@@ -34,11 +35,14 @@ async function findArchive(storage: Storage, tenant: string, id: string): Promis
   throw new UserError(`Tenant "${tenant}" has no archive "${id}". See \`acta retention archives\`.`)
 }
 
-async function set({ tenant, days: text }: Options): Promise<void> {
-  const { data: days, error } = wholeNumber(1, 36_500).safeParse(text)
-  if (error) throw new UserError(`--days ${error.issues[0]?.message}`)
-  await withDatabase((database) => setRetention(database, tenant, days))
-  console.log(`Workers now archive and delete what ${tenant} finished over ${counted(days, 'day')} ago.`)
+async function set(options: Options): Promise<void> {
+  const { tenant } = options
+  const [unit, another] = (Object.keys(minutesIn) as Unit[]).filter((name) => options[name] !== undefined)
+  if (!unit || another) throw new UserError('Give one of --days, --hours and --minutes.')
+  const { data: count, error } = wholeNumber(1, 36_500).safeParse(options[unit])
+  if (error) throw new UserError(`--${unit} ${error.issues[0]?.message}`)
+  await withDatabase((database) => setRetention(database, tenant, count * minutesIn[unit]))
+  console.log(`Workers now archive and delete what ${tenant} finished over ${counted(count, unit.slice(0, -1))} ago.`)
 }
 
 async function off({ tenant }: Options): Promise<void> {
@@ -83,7 +87,9 @@ export function retentionCommand(): Command {
   const onTenant = (name: string, description: string): Command =>
     retention.command(name).description(description).requiredOption('--tenant <name>', 'the tenant')
   onTenant('set', 'turn retention on, or change it')
-    .requiredOption('--days <count>', 'for how long finished records stay')
+    .option('--days <count>', 'for how long finished records stay')
+    .option('--hours <count>', 'the same, in hours')
+    .option('--minutes <count>', 'the same, in minutes')
     .action(set)
   onTenant('off', 'keep everything from now on').action(off)
   retention

@@ -3,7 +3,7 @@ import { openStorage } from '../../src/blobs/storage.ts'
 import { archive } from '../../src/record/retention/archive.ts'
 import { runPass } from '../../src/record/retention/pass.ts'
 import { placeAfter } from '../../src/record/retention/place.ts'
-import { endRetention, listRetention, setRetention } from '../../src/record/retention/policy.ts'
+import { endRetention, listRetention, minutesIn, setRetention } from '../../src/record/retention/policy.ts'
 import { takeTurn } from '../../src/record/retention/turn.ts'
 import { eventually, openBank, times } from '../support/bank.ts'
 import { addOldExecutions, archivedLines, download } from './support.ts'
@@ -36,6 +36,15 @@ test('the commands, from off to a discarded archive', async () => {
   expect((await retention('set', ...acme, '--days', '0')).lines).toEqual([
     '--days must be a whole number from 1 to 36500.',
   ])
+  for (const ages of [[], ['--days', '1', '--hours', '1']]) {
+    expect((await retention('set', ...acme, ...ages)).lines).toEqual(['Give one of --days, --hours and --minutes.'])
+  }
+  await retention('set', '--tenant', 'globex', '--minutes', '90')
+  await runPass(storage, 'globex')
+  const [{ days, last_pass, next_pass }] = await listRetention(bank.database)
+  expect([days * 24, next_pass - last_pass]).toEqual([1.5, 9 * 60_000])
+  await retention('off', '--tenant', 'globex')
+  await fill('globex', 3)
   await retention('set', ...acme, '--days', '30')
   expect((await retention('run', ...acme, '--json')).lines).toEqual([
     '{"items":[{"executions":2,"events":0,"messages":0}]}',
@@ -52,7 +61,7 @@ test('the commands, from off to a discarded archive', async () => {
 
 test('only an admin key reads an archive, and no key deletes one', async () => {
   await fill('guarded', 1)
-  await setRetention(bank.database, 'guarded', 30)
+  await setRetention(bank.database, 'guarded', 30 * minutesIn.days)
   await runPass(storage, 'guarded')
   const admin = await bank.clientFor({ tenant: 'guarded', scopes: ['admin'] })
   const other = await bank.clientFor({ tenant: 'guarded', scopes: ['execute', 'read', 'approve'] })
@@ -86,7 +95,7 @@ function storageThat(after) {
 
 test('if the store fails, nothing is deleted, and the list says why', async () => {
   await fill('full', 5)
-  await setRetention(bank.database, 'full', 30)
+  await setRetention(bank.database, 'full', 30 * minutesIn.days)
   await expect(
     runPass(
       storageThat(() => Promise.reject(new Error('No space.'))),
@@ -101,12 +110,12 @@ test('if the store fails, nothing is deleted, and the list says why', async () =
 
 test('more days, or none, also save what is archived already', async () => {
   await fill('saved', 5)
-  await setRetention(bank.database, 'saved', 30)
+  await setRetention(bank.database, 'saved', 30 * minutesIn.days)
   await runPass(
-    storageThat(() => setRetention(bank.database, 'saved', 60)),
+    storageThat(() => setRetention(bank.database, 'saved', 60 * minutesIn.days)),
     'saved',
   )
-  await setRetention(bank.database, 'saved', 30)
+  await setRetention(bank.database, 'saved', 30 * minutesIn.days)
   await expect(
     runPass(
       storageThat(() => endRetention(bank.database, 'saved')),
@@ -118,7 +127,7 @@ test('more days, or none, also save what is archived already', async () => {
 
 test('a process that dies just after an archive, or loses its turn before it, archives nothing twice', async () => {
   await fill('once', 5)
-  await setRetention(bank.database, 'once', 30)
+  await setRetention(bank.database, 'once', 30 * minutesIn.days)
   const endLease = () => bank.query(`update acta.retention set lease = null where tenant_id = 'once'`)
   await expect(runPass(storageThat(endLease), 'once')).rejects.toThrow('taken this pass over')
   expect(await archived('once')).toEqual([])
@@ -132,14 +141,14 @@ test('a process that dies just after an archive, or loses its turn before it, ar
 test('records too large for one read are all archived', async () => {
   await fill('large', 5)
   await bank.query(`update acta.execution_log set output = to_jsonb(repeat('x', 3000000)) where tenant_id = 'large'`)
-  await setRetention(bank.database, 'large', 30)
+  await setRetention(bank.database, 'large', 30 * minutesIn.days)
   await runPass(storage, 'large')
   expect([await logged('large'), await archived('large')]).toEqual([0, upTo(5)])
 })
 
 test('workers killed while archiving and while deleting leave each record archived once', async () => {
   await fill('crash', 3000)
-  await setRetention(bank.database, 'crash', 30)
+  await setRetention(bank.database, 'crash', 30 * minutesIn.days)
   const gate = await bank.session()
   const waiting = `select count(*)::integer from pg_stat_activity
     where datname = current_database() and wait_event_type = 'Lock' and query like $1`

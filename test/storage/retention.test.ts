@@ -21,7 +21,7 @@ afterAll(() => bank.close())
 
 async function openTenant(tenant) {
   const client = await bank.clientFor({ tenant, scopes: ['admin'] })
-  await bank.query(`insert into acta.retention (tenant_id, days, due_at) values ($1, 1, 'infinity')`, [tenant])
+  await bank.query(`insert into acta.retention (tenant_id, minutes, due_at) values ($1, 1440, 'infinity')`, [tenant])
   const account_id = await bank.account(100)
   return {
     ...client,

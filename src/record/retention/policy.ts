@@ -7,13 +7,15 @@ declare module '../../db/tables.ts' {
   interface Tables {
     'acta.retention': {
       tenant_id: string
-      days: number
+      minutes: number
       due_at: Generated<Date>
       passed_at: Date | null
       error: string | null
     }
   }
 }
+
+export const minutesIn = { days: 1440, hours: 60, minutes: 1 } as const
 
 export interface Retention {
   tenant_id: string
@@ -23,12 +25,12 @@ export interface Retention {
   error: string | null
 }
 
-export async function setRetention(database: Database, tenant_id: string, days: number): Promise<void> {
+export async function setRetention(database: Database, tenant_id: string, minutes: number): Promise<void> {
   await requireTenant(database, tenant_id)
   await database.kysely
     .insertInto('acta.retention')
-    .values({ tenant_id, days })
-    .onConflict((conflict) => conflict.column('tenant_id').doUpdateSet({ days, due_at: sql`now()` }))
+    .values({ tenant_id, minutes })
+    .onConflict((conflict) => conflict.column('tenant_id').doUpdateSet({ minutes, due_at: sql`now()` }))
     .execute()
 }
 
@@ -38,9 +40,10 @@ export async function endRetention(database: Database, tenantId: string): Promis
 }
 
 export function listRetention({ kysely }: Database): Promise<Retention[]> {
+  const days = sql<number>`minutes::float8 / ${minutesIn.days}`.as('days')
   return kysely
     .selectFrom('acta.retention')
-    .select(['tenant_id', 'days', 'passed_at as last_pass', 'due_at as next_pass', 'error'])
+    .select(['tenant_id', days, 'passed_at as last_pass', 'due_at as next_pass', 'error'])
     .orderBy('tenant_id')
     .execute()
 }
@@ -49,7 +52,7 @@ export async function requireRetention(database: Database, tenantId: string): Pr
   await requireTenant(database, tenantId)
   const found = await database.kysely
     .selectFrom('acta.retention')
-    .select('days')
+    .select('minutes')
     .where('tenant_id', '=', tenantId)
     .execute()
   if (found.length === 0) throw new UserError(`Retention is off for "${tenantId}". See \`acta retention set\`.`)

@@ -12,6 +12,8 @@ export interface Turn {
 }
 
 const leaseEnd = sql`now() + interval '2 minutes'`
+/** Often enough that records outstay a short age by only a tenth. */
+const nextPass = sql`now() + least(interval '1 hour', minutes * interval '6 seconds')`
 
 /** Takes the tenant that has been due for longest, or the named one whether due or not. */
 export async function takeTurn(database: Database, tenantId?: string): Promise<Turn | undefined> {
@@ -34,7 +36,7 @@ export function placeUpdate(turn: Turn, place: Place | null, keepTurn: boolean):
   return sql`
     update acta.retention set place = ${place && stringifyJson(place)}, error = null,
       lease = ${keepTurn ? turn.lease : null}, leased_until = ${leaseEnd},
-      ${place ? sql`due_at = now()` : sql`due_at = now() + interval '1 hour', passed_at = now()`}
+      ${place ? sql`due_at = now()` : sql`due_at = ${nextPass}, passed_at = now()`}
     where tenant_id = ${turn.tenant_id} and lease = ${turn.lease} returning acta.require_flush()`
 }
 
