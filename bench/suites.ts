@@ -1,6 +1,7 @@
 import { compareAgents } from './agents/compare.ts'
 import { compareCalls } from './calls/compare.ts'
 import { measureConsole } from './console/measure.ts'
+import { measureCrowd } from './crowd/measure.ts'
 import { compareDeliveries } from './deliveries/compare.ts'
 import type { Fixtures } from './harness/fixtures.ts'
 import type { Options } from './harness/options.ts'
@@ -9,6 +10,9 @@ import { compareOnSlowDisk } from './latency/slow-disk.ts'
 import { compareLookups } from './lookups/compare.ts'
 import { compareMcp } from './mcp/compare.ts'
 import { compareKeywords } from './memory/keywords.ts'
+import { measureOverload } from './overload/measure.ts'
+import { measureSlow } from './slow/measure.ts'
+import { measureSoak } from './soak/measure.ts'
 import { measureStart } from './start/measure.ts'
 import { compareVectors } from './vectors/compare.ts'
 
@@ -38,5 +42,9 @@ export const suites: Record<string, Suite> = {
   console: { run: ({ fixtures, options }) => measureConsole(fixtures, options) },
   'slow-disk': { run: compareOnSlowDisk, usesContenders: true, onRequest: true },
   'far-database': { run: compareFarAway, usesContenders: true, onRequest: true },
+  slow: { run: ({ fixtures, options }) => measureSlow(fixtures, options) },
+  crowd: { run: ({ fixtures, options }) => measureCrowd(fixtures, options) },
+  overload: { run: ({ fixtures, options }) => measureOverload(fixtures, options), onRequest: true },
+  soak: { run: ({ fixtures, options }) => measureSoak(fixtures, options), onRequest: true },
   deliveries: { run: ({ serverUrl, options }) => compareDeliveries(serverUrl, options) },
 }

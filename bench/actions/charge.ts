@@ -1,6 +1,6 @@
 import { defineAction, sql, z } from 'acta-server'
 
-const charge = defineAction({
+export const charge = defineAction({
   name: 'charge',
   description: "Take an amount from a user's balance, and record it in the ledger.",
   input: z.object({ user_id: z.int32(), amount: z.int32().positive() }),

@@ -50,7 +50,7 @@ async function createBusinessTables(url: string): Promise<void> {
   await vacuumFilledTables(session)
 }
 
-async function seedStates(session: Session, contender: Contender, workload: WorkloadName, count: number) {
+export async function seedStates(session: Session, contender: Contender, workload: WorkloadName, count: number) {
   const table = `${contender.stateSchema}.agent_states`
   const users = new Set(firstCharges(workload, count).map((charge) => charge.user_id))
   await session.run(

@@ -13,6 +13,9 @@ export interface Options extends Sizes {
   executions: number
   memories: number
   calls?: string[]
+  minutes: number
+  waiters: number
+  rate?: number
   rounds: number
   tune: boolean
 }
@@ -22,6 +25,9 @@ interface Flags extends Sizes {
   contenders: string[]
   executions: number
   memories: number
+  minutes: number
+  waiters: number
+  rate?: number
   rounds?: number
   tune?: boolean
 }
@@ -48,6 +54,9 @@ export function parseOptions(): Options {
     .option('--executions <count>', 'finished executions behind the console', atLeast(1000, 'whole number'), 1_000_000)
     .option('--memories <count>', 'memories for vector search', atLeast(1000, 'whole number'), 100_000)
     .option('--calls <row...>', 'rows of the calls table: an input, a way in, or both, as in large:mcp')
+    .option('--minutes <minutes>', 'length of the soak', atLeast(0.1, 'number'), 30)
+    .option('--waiters <count>', 'waiting requests in the crowd', atLeast(10, 'whole number'), 10_000)
+    .option('--rate <count>', 'calls a second, of which 1% are slow', atLeast(100, 'number'))
     .option('--seconds <seconds>', 'length of an HTTP measurement', atLeast(0.1, 'number'), 3)
     .option('--warmup <seconds>', 'load before an HTTP measurement', atLeast(0, 'number'), 2)
     .option('--tune', "try the peers' candidate settings")

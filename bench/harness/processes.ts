@@ -18,6 +18,7 @@ export interface Service extends AsyncDisposable {
   assertRunning(): void
   /** Peak resident memory so far. Only Linux reports it. */
   peakMegabytes(): Promise<number | undefined>
+  residentMegabytes(): Promise<number | undefined>
 }
 
 /** Runs a program to its end, and returns what it printed. */
@@ -36,16 +37,18 @@ export async function startService({ script, args, env }: Program, readyMessage:
   const exited = once(child, 'exit')
   const failure = (): Error => new Error(`${script} ended with ${child.signalCode ?? child.exitCode}.`)
 
+  async function megabytes(field: RegExp): Promise<number | undefined> {
+    if (process.platform !== 'linux') return undefined
+    return (Number(field.exec(await readFile(`/proc/${child.pid}/status`, 'utf8'))?.[1]) * 1024) / 1e6
+  }
+
   const service: Service = {
     url: undefined,
     assertRunning() {
       if (child.exitCode !== null || child.signalCode !== null) throw failure()
     },
-    async peakMegabytes() {
-      if (process.platform !== 'linux') return undefined
-      const status = await readFile(`/proc/${child.pid}/status`, 'utf8')
-      return (Number(/VmHWM:\s*(\d+) kB/.exec(status)?.[1]) * 1024) / 1e6
-    },
+    peakMegabytes: () => megabytes(/VmHWM:\s*(\d+) kB/),
+    residentMegabytes: () => megabytes(/VmRSS:\s*(\d+) kB/),
     async [Symbol.asyncDispose]() {
       if (child.connected) child.disconnect()
       const overdue = setTimeout(() => child.kill('SIGKILL'), 30_000)
