@@ -6,7 +6,7 @@ import { manifest } from '../base/package-root.ts'
 import type { Operation } from '../identity/operation.ts'
 import { send } from './answer.ts'
 import { type OpenApiDocument, withActionPaths } from './openapi.ts'
-import { namedSchemas } from './route-schema.ts'
+import { namedSchemas, routeSchema } from './route-schema.ts'
 
 interface SwaggerUi {
   authSelectors: { authorized(): { getIn(path: string[]): string | undefined } }
@@ -52,6 +52,11 @@ export async function addDocs(
       },
       security: [{ key: [] }],
     },
+    // This runs when the document is first asked for. Converting every schema would slow the start.
+    transform: ({ schema, url, route: { config } }) => ({
+      url,
+      schema: config?.operation ? routeSchema(config.operation) : schema,
+    }),
   })
   await app.register(swaggerUi, {
     routePrefix: '/docs',

@@ -6,11 +6,13 @@ import type { Authenticator } from '../identity/authenticate.ts'
 import type { Caller } from '../identity/caller.ts'
 import type { Auditor, Download, HttpBinding, Operation } from '../identity/operation.ts'
 import { send, sendDownload } from './answer.ts'
-import { routeSchema } from './route-schema.ts'
 
 declare module 'fastify' {
   interface FastifyRequest {
     caller: Caller
+  }
+  interface FastifyContextConfig {
+    operation?: Operation
   }
 }
 
@@ -42,7 +44,7 @@ export function addRoute(
   app.route({
     method: http.method,
     url: http.path,
-    schema: routeSchema(operation),
+    config: { operation },
     // HEAD would open the stream, and read it for nobody.
     exposeHeadRoute: !http.download,
     onRequest,
