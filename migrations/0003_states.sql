@@ -11,6 +11,12 @@ create table acta.agent_states (
   primary key (tenant_id, state_key, kind)
 ) with (fillfactor = 80);
 
+-- Several times faster than the default on a large value. Not every server is built with it.
+do $$ begin
+  alter table acta.agent_states alter state_data set compression lz4;
+exception when feature_not_supported then null;
+end $$;
+
 -- Version N of a state is the patches of versions 1 to N, merged in order with ||.
 create table acta.state_transitions (
   tenant_id text collate "C" not null,

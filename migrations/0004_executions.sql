@@ -48,6 +48,12 @@ create table acta.action_executions (
   reply_to text -- the channel of the API process that waits for it
 ) partition by list (status);
 
+-- Several times faster than the default on a large value. Not every server is built with it.
+do $$ begin
+  alter table acta.action_executions alter input set compression lz4, alter output set compression lz4;
+exception when feature_not_supported then null;
+end $$;
+
 create table acta.execution_queue partition of acta.action_executions (primary key (tenant_id, execution_id))
   for values in ('awaiting_approval', 'pending', 'running')
   with (vacuum_truncate = false, autovacuum_vacuum_cost_delay = 0);

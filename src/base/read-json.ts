@@ -15,7 +15,7 @@ const mayNestTooDeep = new RegExp(`^(?:[^[{]*[[{]){${maxDepth + 1}}`)
 export function readJson(body: Buffer): unknown {
   const text = decode(body)
   try {
-    const needsScan = mayHoldBadText.test(text) || mayHoldInexactNumber.test(text) || mayNestTooDeep.test(text)
+    const needsScan = mayNestTooDeep.test(text) || mayHoldBadText.test(text) || mayHoldInexactNumber.test(text)
     let issues = needsScan ? scan(text) : []
     const value: unknown = JSON.parse(text)
     // Each key has a colon, so where they are as many, no repeated key was dropped.
@@ -96,9 +96,12 @@ function scan(text: string): InputIssue[] {
 }
 
 function closingQuote(text: string, opening: number): number {
-  let at = opening + 1
-  while (at < text.length && text[at] !== '"') at += text[at] === '\\' ? 2 : 1
-  return at
+  for (let at = text.indexOf('"', opening + 1); at >= 0; at = text.indexOf('"', at + 1)) {
+    let backslashes = 0
+    while (text[at - 1 - backslashes] === '\\') backslashes++
+    if (backslashes % 2 === 0) return at
+  }
+  return text.length
 }
 
 function textFault(content: string): string | undefined {
