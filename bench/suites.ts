@@ -1,15 +1,18 @@
 import { compareAgents } from './agents/compare.ts'
+import { compareBacklogs } from './backlog/compare.ts'
 import { compareCalls } from './calls/compare.ts'
 import { measureConsole } from './console/measure.ts'
 import { measureCrowd } from './crowd/measure.ts'
 import { compareDeliveries } from './deliveries/compare.ts'
 import type { Fixtures } from './harness/fixtures.ts'
 import type { Options } from './harness/options.ts'
+import { measureHistory } from './history/measure.ts'
 import { compareFarAway } from './latency/far-database.ts'
 import { compareOnSlowDisk } from './latency/slow-disk.ts'
 import { compareLookups } from './lookups/compare.ts'
 import { compareMcp } from './mcp/compare.ts'
 import { compareKeywords } from './memory/keywords.ts'
+import { measureOperations } from './operations/measure.ts'
 import { measureOverload } from './overload/measure.ts'
 import { measureSlow } from './slow/measure.ts'
 import { measureSoak } from './soak/measure.ts'
@@ -39,6 +42,9 @@ export const suites: Record<string, Suite> = {
   start: { run: ({ fixtures, options }) => measureStart(fixtures, options) },
   mcp: { run: ({ fixtures, options }) => compareMcp(fixtures, options) },
   agents: { run: ({ fixtures, options }) => compareAgents(fixtures, options) },
+  operations: { run: measureOperations },
+  history: { run: measureHistory, onRequest: true },
+  backlog: { run: ({ fixtures, options }) => compareBacklogs(fixtures, options), onRequest: true },
   console: { run: ({ fixtures, options }) => measureConsole(fixtures, options) },
   'slow-disk': { run: compareOnSlowDisk, usesContenders: true, onRequest: true },
   'far-database': { run: compareFarAway, usesContenders: true, onRequest: true },

@@ -1,13 +1,12 @@
-import { readFile } from 'node:fs/promises'
 import type { Browser } from 'playwright-core'
 import { chromiumPath, launchBrowser } from '../../test/support/chromium.ts'
 import { acta, actaContender } from '../contenders/acta.ts'
-import { openSession, vacuumFilledTables } from '../harness/databases.ts'
 import type { Fixtures } from '../harness/fixtures.ts'
 import { formatNumber, markdownTable } from '../harness/format.ts'
 import type { Options } from '../harness/options.ts'
 import { percentile } from '../harness/percentile.ts'
 import { runProgram, startService } from '../harness/processes.ts'
+import { fillHistory } from '../history/fill.ts'
 
 const targetMs = 1000
 
@@ -52,19 +51,6 @@ async function timeView(browser: Browser, url: string, key: string, [path, shows
   return ms
 }
 
-/** Returns the id of an execution from the middle. */
-async function fill(url: string, executions: number): Promise<string> {
-  await using session = await openSession(url)
-  await session.run(`select set_config('bench.executions', $1, false)`, [executions])
-  await session.run(await readFile(new URL('history.sql', import.meta.url), 'utf8'))
-  await vacuumFilledTables(session)
-  const { id } = await session.row<{ id: string }>(
-    'select execution_id as id from acta.state_transitions where state_key = $1 and version = 5',
-    [`account-${Math.floor(executions / 20)}`],
-  )
-  return id
-}
-
 export async function measureConsole(fixtures: Fixtures, { executions, rounds }: Options): Promise<void> {
   if (!chromiumPath) return console.log('\nThe console was not measured: there is no `chromium` on the PATH.')
 
@@ -74,12 +60,7 @@ export async function measureConsole(fixtures: Fixtures, { executions, rounds }:
   const { key } = JSON.parse(await runProgram(acta(database.url, ...create))) as { key: string }
   const url = stack.use(await startService(acta(database.url, 'api'), 'api ready')).url as string
   stack.use(await startService(acta(database.url, 'worker'), 'worker ready'))
-  await fetch(`${url}/actions/charge_with_state/execute?wait=20`, {
-    method: 'POST',
-    headers: { authorization: `Bearer ${key}`, 'content-type': 'application/json' },
-    body: JSON.stringify({ user_id: 1, amount: 1 }),
-  })
-  const views = viewsOf(await fill(database.url, executions))
+  const views = viewsOf(await fillHistory(database.url, executions))
   const browser = stack.use(await launchBrowser())
   // So that the first view does not pay for the browser's start.
   await timeView(browser, url, key, ['/approvals'])

@@ -11,6 +11,9 @@ export interface Options extends Sizes {
   contenders: string[]
   suites: string[]
   executions: number
+  history: number
+  longBacklog: number
+  operations?: string[]
   memories: number
   calls?: string[]
   minutes: number
@@ -24,6 +27,9 @@ interface Flags extends Sizes {
   workloads: string[]
   contenders: string[]
   executions: number
+  history: number
+  longBacklog: number
+  operations?: string[]
   memories: number
   minutes: number
   waiters: number
@@ -52,6 +58,14 @@ export function parseOptions(): Options {
     .option('-r, --rounds <count>', 'measurements of each cell (default: 3, or 1 to tune)', atLeast(1, 'whole number'))
     .option('--backlog <count>', 'jobs to drain', atLeast(100, 'whole number'), 30_000)
     .option('--executions <count>', 'finished executions behind the console', atLeast(1000, 'whole number'), 1_000_000)
+    .option(
+      '--history <count>',
+      'finished executions of the history suite',
+      atLeast(10_000, 'whole number'),
+      10_000_000,
+    )
+    .option('--long-backlog <count>', 'jobs to drain in the backlog suite', atLeast(100, 'whole number'), 1_000_000)
+    .option('--operations <id...>', 'rows of the operations table, as in list_tasks')
     .option('--memories <count>', 'memories for vector search', atLeast(1000, 'whole number'), 100_000)
     .option('--calls <row...>', 'rows of the calls table: an input, a way in, or both, as in large:mcp')
     .option('--minutes <minutes>', 'length of the soak', atLeast(0.1, 'number'), 30)

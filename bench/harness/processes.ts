@@ -23,7 +23,10 @@ export interface Service extends AsyncDisposable {
 
 /** Runs a program to its end, and returns what it printed. */
 export async function runProgram({ script, args, env }: Program): Promise<string> {
-  const { stdout } = await promisify(execFile)(process.execPath, [script, ...args], { env: { ...process.env, ...env } })
+  const { stdout } = await promisify(execFile)(process.execPath, [script, ...args], {
+    env: { ...process.env, ...env },
+    maxBuffer: 64e6,
+  })
   return stdout
 }
 
