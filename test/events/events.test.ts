@@ -199,6 +199,15 @@ test('steering is audited with ids alone, and calling an action is not', async (
   expect(JSON.stringify(events)).not.toContain('private')
 })
 
+test('a refused tool call is audited in its trace, without its input', async () => {
+  const bot = await bank.clientFor({ tenant: 'refused', agent: 'bot' })
+  const { id, headers } = newTrace()
+  await bot.post('/tools/missing', { text: 'private' }, headers)
+  const events = await list({}, bot)
+  expect(events).toMatchObject([{ type: 'audit', operation: 'call_tool', trace_id: id, data: { tool: 'missing' } }])
+  expect(JSON.stringify(events)).not.toContain('private')
+})
+
 test('no role of the API can change an event', async () => {
   await expect(bank.database.asEngine(sql`update acta.events set step = 1`)).rejects.toThrow('permission denied')
   await expect(bank.database.asTenant('acme', sql`delete from acta.events`)).rejects.toThrow('permission denied')
