@@ -6,6 +6,8 @@ export const problemStatus = {
   forbidden: 403,
   not_found: 404,
   action_not_found: 404,
+  request_timeout: 408,
+  too_many_schedules: 409,
   already_finished: 409,
   not_retryable: 409,
   not_reversible: 409,
@@ -27,6 +29,7 @@ export const problemStatus = {
   rate_limited: 429,
   backlog_full: 429,
   too_many_streams: 429,
+  headers_too_large: 431,
   internal_error: 500,
   unavailable: 503,
 } as const

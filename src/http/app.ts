@@ -6,6 +6,7 @@ import { readJson } from '../base/read-json.ts'
 import type { Authenticator } from '../identity/authenticate.ts'
 import type { Auditor, Operation } from '../identity/operation.ts'
 import { sendError } from './answer.ts'
+import { refuseBrokenRequest, requestSeconds } from './broken-requests.ts'
 import { addDocs } from './docs.ts'
 import { addHealthRoutes, type Readiness } from './health.ts'
 import { addRoute, requireKey } from './routes.ts'
@@ -33,7 +34,8 @@ export async function buildApp({
 }: AppOptions): Promise<FastifyInstance> {
   const app = fastify({
     bodyLimit: 4 * 1024 * 1024,
-    requestTimeout: 60_000,
+    requestTimeout: requestSeconds * 1000,
+    clientErrorHandler: refuseBrokenRequest,
     // A request that has reached a closing server is answered, and its connection is then closed.
     return503OnClosing: false,
     routerOptions: { maxParamLength: 4096 },

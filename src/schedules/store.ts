@@ -11,6 +11,8 @@ import { type Caller, hasScope } from '../identity/caller.ts'
 import { nextTick, type Timing } from './next-tick.ts'
 import type { Definition, Schedule, ScheduleError, ScheduleTables } from './schedule.ts'
 
+const mostSchedules = 10_000
+
 const keyRevoked = sql`(
   select revoked_at is not null from acta.api_keys key
   where key.tenant_id = schedules.tenant_id and key.key_id = schedules.key_id)`
@@ -76,7 +78,7 @@ export class ScheduleStore {
   }
 
   async create(definition: Definition): Promise<Schedule> {
-    const tick = await this.#firstTick(definition)
+    const [tick] = await Promise.all([this.#firstTick(definition), this.#requireRoom()])
     const row = { ...this.#written(definition), tenant_id: this.#caller.tenant_id }
     const query = this.#db.insertInto('acta.schedules').values({ ...row, next_run_at: definition.paused ? null : tick })
     return this.#one(query.returning(shown))
@@ -118,6 +120,13 @@ export class ScheduleStore {
   #written(definition: Definition): Omit<Definition, 'input'> & { input: string; agent_id: string; key_id: string } {
     const { agent_id, key_id } = this.#caller
     return { ...definition, input: stringifyJson(definition.input), agent_id, key_id }
+  }
+
+  /** Takes no lock, so requests that arrive together can pass the limit by their own number. */
+  async #requireRoom(): Promise<void> {
+    const last = sql`select from acta.schedules offset ${mostSchedules - 1} limit 1`
+    if ((await this.#database.asTenant(this.#caller.tenant_id, last)).length === 0) return
+    throw new ActaError('too_many_schedules', `A tenant may have ${mostSchedules} schedules. Delete one first.`)
   }
 
   async #firstTick(timing: Timing): Promise<Date> {

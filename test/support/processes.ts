@@ -14,6 +14,7 @@ export function spawnActa(args, env, nodeArgs = []) {
   for (const stream of Object.values(output)) stream.on('line', (line) => lines.push(line))
   const exited = once(child, 'close').then(([code]) => code)
   return {
+    pid: child.pid,
     lines,
     exited,
     stdout: output.stdout,
