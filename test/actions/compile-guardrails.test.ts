@@ -125,8 +125,13 @@ test('a false postcondition undoes the effect', async () => {
 
 describe('maxRows', () => {
   const update = 'update items set n = 1 where id <= ${input.n}'
+  const upsert = 'insert into items (id) select generate_series(1, ${input.n}) on conflict (id) do update set n = 1'
   test.each([
     ['run', update],
+    ['run', upsert],
+    ['many', `${upsert} returning id`],
+    ['one', `with unread as (${upsert}) select 1 as one`],
+    ['run', `with u as (${upsert} returning id, n) insert into archive select * from u`],
     ['run', `${update} returning id`],
     ['many', 'delete from items where id <= ${input.n} returning id'],
     ['run', 'merge into items i using generate_series(1, ${input.n}) g on i.id = g when matched then update set n = 1'],

@@ -47,6 +47,9 @@ test.each([
   [`rollback: ({ step }) => step.enqueue('none'), ${idle}`, 'no action "none"'],
   [`postconditions: () => ({ a: sql\`select true from items for update\` }), ${idle}`, 'postconditions only read'],
   [run('update items set name = null'), '{ allRows: true }'],
+  ...['true', '1 = 1', 'id = id', "${input.name} <> ''", 'id = 1 or true', 'true and (id = 1 or 2 > 1)'].map(
+    (where) => [run(`delete from items where ${where}`), 'every row of items'],
+  ),
   [run('with d as (delete from items) select 1'), 'every row of items'],
   [effect("step.run(db.deleteFrom('items'))"), 'no where clause'],
   [run('delete from items', '{ allrows: true }'), 'Did you mean "allRows"?'],

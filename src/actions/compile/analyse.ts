@@ -16,6 +16,7 @@ import {
 import { UserError } from '../../base/user-error.ts'
 import type { Privilege } from '../language/define-action.ts'
 import { quoteName } from './code.ts'
+import { ignoresRows } from './ignores-rows.ts'
 
 export interface QualifiedName {
   schema: string | undefined
@@ -31,9 +32,11 @@ export interface Analysis {
   atMostOneRow: boolean
   /** Whether the statement itself, apart from its with clause, updates, deletes or merges. */
   altersRows: boolean
-  /** The entries of its with clause that do. */
+  /** Whether it is an insert that updates on a conflict. */
+  upserts: boolean
+  /** The entries of its with clause that do either. */
   alteringCtes: CommonTableExpr[]
-  /** The table of an update or delete that has no where clause. */
+  /** The table of an update or delete whose where clause is missing, or does not tell rows apart. */
   unfiltered?: string
   /** `name` is quoted, as to_regclass takes it. */
   relations: { name: string; privilege: Privilege }[]
@@ -75,6 +78,7 @@ export function analyse(text: string): Analysis {
     locks: false,
     atMostOneRow: givesAtMostOneRow(root),
     altersRows: alterations.includes(type),
+    upserts: isUpsert(root),
     alteringCtes: [],
     relations: [],
     functions: [],
@@ -84,6 +88,9 @@ export function analyse(text: string): Analysis {
   walk(root, [], analysis)
   return analysis
 }
+
+export const isUpsert = (query: Node): boolean =>
+  'InsertStmt' in query && query.InsertStmt.onConflictClause?.action === 'ONCONFLICT_UPDATE'
 
 function givesAtMostOneRow(root: Node): boolean {
   const select = 'InsertStmt' in root ? root.InsertStmt.selectStmt : root
@@ -112,7 +119,8 @@ function walkWith({ ctes: list = [], recursive }: WithClause, outer: string[], f
   const ctes = list.map((item) => (item as { CommonTableExpr: CommonTableExpr }).CommonTableExpr)
   const names = ctes.map(({ ctename }) => ctename as string)
   for (const [index, cte] of ctes.entries()) {
-    if (alterations.some((type) => type in (cte.ctequery as Node))) found.alteringCtes.push(cte)
+    const query = cte.ctequery as Node
+    if (alterations.some((type) => type in query) || isUpsert(query)) found.alteringCtes.push(cte)
     walk(cte.ctequery, [...outer, ...(recursive ? names : names.slice(0, index))], found)
   }
   return [...outer, ...names]
@@ -141,7 +149,7 @@ function visit(key: string, node: unknown, ctes: string[], found: Analysis): voi
     case 'DeleteStmt': {
       const { relation, whereClause } = node as UpdateStmt
       need(relation, 'select', key === 'UpdateStmt' ? 'update' : 'delete')
-      if (!whereClause) found.unfiltered = relation?.relname
+      if (!whereClause || ignoresRows(whereClause)) found.unfiltered = relation?.relname
       break
     }
     case 'MergeStmt': {

@@ -1,16 +1,18 @@
 import { type ScanToken, scanSync } from 'libpg-query'
 import { UserError } from '../../base/user-error.ts'
 import type { QueryStep } from '../language/program.ts'
+import { isUpsert } from './analyse.ts'
 import { type Block, type Code, code, parameterize, quote, quoteName, raise, when, withStatement } from './code.ts'
 import type { CheckedStatement, Compiler } from './compiler.ts'
 
 /** Refuses an update or delete that reaches further than its step says it may. */
 export async function checkReach(step: QueryStep, statement: CheckedStatement, { schema }: Compiler): Promise<void> {
   const { sql, unfiltered, altersRows, alteringCtes } = statement
-  if (step.options.allRows || (!altersRows && alteringCtes.length === 0)) return
+  if (step.options.allRows || (!altersRows && alteringCtes.every(({ ctequery }) => ctequery && isUpsert(ctequery))))
+    return
   if (unfiltered) {
     throw withStatement(
-      `This has no where clause, so it changes every row of ${unfiltered}. ` +
+      `This has no where clause that tells rows apart, so it changes every row of ${unfiltered}. ` +
         "Add one, or say that you mean it with the step's option { allRows: true }.",
       sql,
     )
@@ -30,7 +32,7 @@ const setTally = (value: string): string => `set_config('acta.altered_rows', (${
 export function capRows(step: QueryStep, statement: CheckedStatement, maxRows: number, run: Block, count: Code): Block {
   const inCtes = statement.alteringCtes.length > 0
   // A step that takes one row has already failed on a second.
-  const own = statement.altersRows && (inCtes || step.kind === 'run' || step.kind === 'many')
+  const own = (statement.altersRows || statement.upserts) && (inCtes || step.kind === 'run' || step.kind === 'many')
   if (!own && !inCtes) return run
   const total = own && inCtes ? code`(${count} + ${tally})` : own ? count : [tally]
   const text = `A statement (${step.place}) touched %s rows, and the action's maxRows is ${maxRows}.`

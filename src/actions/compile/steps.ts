@@ -65,7 +65,7 @@ async function compileQuery(step: QueryStep, compiler: Compiler, rules: StepRule
   const statement = { ...written, sql: await tallyCtes(written, compiler) }
   const { run, count, fetchCount } =
     step.kind === 'run' ? discardRows(statement) : await keepRows(step, statement, compiler)
-  const isCapped = statement.altersRows || statement.alteringCtes.length > 0
+  const isCapped = statement.altersRows || statement.upserts || statement.alteringCtes.length > 0
   // The count is fetched only for a cap or a preview.
   const [always, inPreview] = isCapped ? [fetchCount, []] : [[], fetchCount]
   return [
