@@ -13,15 +13,15 @@ type Fields = Omit<NewEvent, 'tenant_id' | 'agent_id'>
 /** Some providers send nothing for a call without arguments. Throws an `ActaError`. */
 export const readArguments = (call: ToolCall): unknown => readJson(Buffer.from(call.arguments.trim() || '{}'))
 
-/** A memory can be private, or be forgotten later, so no event holds its text. */
-function parametersOf(call: ToolCall): unknown {
-  const isMemory = call.name === 'acta_store_memory'
+/** A memory can be private, or be forgotten later, so no event holds its text. A misnamed call may be meant as one. */
+function parametersOf(call: ToolCall, isMisnamed: boolean): unknown {
+  const mayBeMemory = isMisnamed || call.name === 'acta_store_memory'
   try {
     const input = readArguments(call)
-    if (!isMemory) return input
+    if (!mayBeMemory) return input
     return isRecord(input) ? Object.fromEntries(Object.keys(input).map((key) => [key, masked])) : masked
   } catch {
-    return isMemory ? masked : call.arguments
+    return mayBeMemory ? masked : call.arguments
   }
 }
 
@@ -41,7 +41,11 @@ function describe(turn: Turn, step: number, isAction: (name: string) => boolean)
     const data = { is_error }
     return [{ type: 'message', role: 'tool', step, ...naming(name, call_id), execution_id, content: recorded, data }]
   }
-  const calls = turn.calls.map((call) => ({ ...naming(call.name, call.id), parameters: parametersOf(call) }))
+  const isMisnamed = ({ name }: ToolCall): boolean => !isAction(name) && Boolean(turn.unknown_tools?.includes(name))
+  const calls = turn.calls.map((call) => ({
+    ...naming(call.name, call.id),
+    parameters: parametersOf(call, isMisnamed(call)),
+  }))
   // The step's text and cost go on its first decision alone, so that sums are right.
   const [first, ...rest] = calls
   return [{ ...first, ...costOf(turn), reasoning: turn.text || undefined }, ...rest].map((fields) => ({

@@ -142,7 +142,8 @@ export class TaskRun {
     try {
       const reply = await models.ask({ ...context, model, tools, signal: this.#stopping.signal })
       this.#failures = { transient: 0, too_long: 0 }
-      return { ...reply, model }
+      const unknown = reply.calls.map(({ name }) => name).filter((name) => !tools.some((tool) => tool.name === name))
+      return { ...reply, model, ...(unknown.length > 0 && { unknown_tools: unknown.slice(0, mostCallsPerReply) }) }
     } catch (error) {
       if (!(error instanceof ModelFailure)) throw error
       await this.#recover(error, context)

@@ -11,6 +11,8 @@ export type ModelTurn = Extract<ChatMessage, { role: 'assistant' }> & {
   output_tokens: number
   latency_ms: number
   refused?: true
+  /** The names in its calls that are of no tool that was offered. */
+  unknown_tools?: string[]
 }
 
 export type ToolTurn = Extract<ChatMessage, { role: 'tool' }> & {

@@ -93,6 +93,17 @@ test('recalls memories, and keeps their text out of the events', async () => {
   expect(other.asked()[0].task).not.toContain('walrus')
 })
 
+test('keeps the text of a misnamed memory call out of the events', async () => {
+  const calls = ['store_memory', 'acta_remember'].flatMap((name) =>
+    [{ content: 'A walrus.' }, '{"content": walrus'].flatMap((given) => call(name, given).calls),
+  )
+  const task = await loop.task(inTurn({ calls }, 'No.'))
+  await task.ended()
+  const events = JSON.stringify(await task.events())
+  expect(events).toContain('acta_remember')
+  expect(events).not.toContain('walrus')
+})
+
 test('keeps the text of a refused memory out of the events', async () => {
   const calls = ['{"content": walrus', { content: 'A', visibility: 'walrus' }].flatMap(
     (given) => call('acta_store_memory', given).calls,
