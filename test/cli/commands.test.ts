@@ -83,21 +83,29 @@ test('a mended, reordered and resaved file repeats nothing, and only a new run d
 
 test('a file that is carried elsewhere alone repeats nothing, and old lines among new ones are named', async () => {
   const id = await bank.account()
+  let file
   const send = (text) => {
-    const file = join(mkdtempSync(join(folder, 'container-')), 'carried.jsonl')
+    file = join(mkdtempSync(join(folder, 'container-')), 'carried.jsonl')
     writeFileSync(file, text)
     return acta('call', 'deposit', '--file', file, '--json', '--wait')
   }
   const { execution_id } = jsonOf(await send(movement(id, 1)))
+  expect((await send(movement(id, 1))).code).toBe(0)
+  expect(await send(`${movement(id, 100)}\n${movement(id, 1)}`)).toEqual({
+    code: 1,
+    lines: expect.arrayContaining([expect.stringMatching(/^line 2: made by an earlier file/)]),
+  })
   await bank.value(
     `update acta.action_executions set created_at = now() - interval '1 day' where execution_id = '${execution_id}' returning 1`,
   )
-  expect((await send(movement(id, 1))).code).toBe(0)
+  expect((await send(movement(id, 1))).code).toBe(1)
+  const again = await acta('call', 'deposit', '--file', file)
+  expect(again).toEqual({ code: 2, lines: [expect.stringContaining('may be new work')] })
   expect(await send(`${movement(id, 10)}\n${movement(id, 1)}`)).toEqual({
     code: 1,
     lines: expect.arrayContaining([expect.stringMatching(/^line 2: made over/)]),
   })
-  expect(await bank.balance(id)).toBe(11)
+  expect(await bank.balance(id)).toBe(111)
 })
 
 test('a failed call can be retried, and a held one rejected', async () => {

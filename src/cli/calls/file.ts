@@ -30,7 +30,7 @@ export async function callFile({ file, action, run: name, json, seconds }: FileO
   // A wrong name or key is one error, and not one for each line.
   if (action !== undefined) await ask(`/actions/${encodeURIComponent(action)}`)
   const run = new Run(file, name, content)
-  const madeLongAgo: number[] = []
+  const doubtful: { line: number; reason: string }[] = []
   let hasNewCalls = false
   const counts = { success: 0, failed: 0, badInput: 0, unfinished: 0, replayed: 0 }
 
@@ -38,9 +38,10 @@ export async function callFile({ file, action, run: name, json, seconds }: FileO
     const code = answer.status === 'refused' ? exitCodeOfRefusal(answer.error.code) : exitCodeOf(answer)
     counts[(['success', 'badInput', 'unfinished'] as const).find((kind) => exitCodes[kind] === code) ?? 'failed']++
     if (answer.status !== 'refused') {
+      const reason = answer.replayed && name === undefined && !run.resumes && doubtAbout(answer.created_at, hasNewCalls)
+      if (reason) doubtful.push({ line, reason })
       if (answer.replayed) counts.replayed++
       else hasNewCalls = true
-      if (answer.replayed && Date.now() - new Date(answer.created_at).getTime() > sameWorkMs) madeLongAgo.push(line)
     }
     if (json) printJson({ line, ...answer })
     else if (code !== exitCodes.success) {
@@ -82,14 +83,23 @@ export async function callFile({ file, action, run: name, json, seconds }: FileO
       `Run ${run.name}: ${success} succeeded, ${failed} failed, ${badInput} invalid, ${unfinished} not finished.${earlier}`,
     ),
   )
-  if (name === undefined && hasNewCalls && madeLongAgo.length > 0) {
-    for (const line of madeLongAgo) console.error(`line ${line}: made over 12 hours ago, and not repeated`)
-    console.error('If those lines are new work, put them alone in a file of another name.')
-    counts.failed += madeLongAgo.length
+  if (doubtful.length > 0) {
+    for (const { line, reason } of doubtful) console.error(`line ${line}: ${reason}, and not repeated`)
+    console.error(
+      `If those lines are new work, put them alone in a file of another name. If not, add --run ${run.name}.`,
+    )
+    counts.failed += doubtful.length
+    run.doubt()
   }
   const worst = (['badInput', 'failed', 'unfinished'] as const).find((kind) => counts[kind] > 0)
   if (!worst) run.complete()
   return exitCodes[worst ?? 'success']
+}
+
+/** A run that is taken up elsewhere finds its first lines made, and lately. Anything else may be another file's call. */
+function doubtAbout(madeAt: string | Date, followsNewCall: boolean): string | undefined {
+  if (Date.now() - new Date(madeAt).getTime() > sameWorkMs) return 'made over 12 hours ago'
+  return followsNewCall ? 'made by an earlier file of this name' : undefined
 }
 
 async function survey(file: string): Promise<{ total: number; content: string }> {

@@ -12,6 +12,8 @@ interface Note {
   sender: string
   /** A hash of the file's calls, once all have succeeded. */
   completed?: string
+  /** It skipped lines that may be new work. */
+  doubted?: true
 }
 
 /** Later than this, the same file may as well be meant as new work. */
@@ -27,6 +29,8 @@ export class Run {
   readonly #path: string
   readonly #note: Note
   readonly #content: string
+  /** Whether a note vouches that calls made before belong to this piece of work. */
+  readonly resumes: boolean
   readonly #seen = new Map<string, number>()
 
   constructor(file: string, name: string | undefined, content: string) {
@@ -41,9 +45,9 @@ export class Run {
       started_at: new Date().toISOString(),
       sender,
     }
-    const resumes = name === undefined && existsSync(this.#path)
-    this.#note = resumes ? this.#resume(fresh) : fresh
-    if (!resumes) this.#save()
+    this.resumes = name === undefined && existsSync(this.#path)
+    this.#note = this.resumes ? this.#resume(fresh) : fresh
+    if (!this.resumes) this.#save()
   }
 
   get name(): string {
@@ -63,6 +67,11 @@ export class Run {
     this.#save()
   }
 
+  doubt(): void {
+    this.#note.doubted = true
+    this.#save()
+  }
+
   #resume({ name, sender }: Note): Note {
     const note = this.#read()
     const stop = (reason: string): never => {
@@ -71,6 +80,7 @@ export class Run {
       )
     }
     if (note.name !== name) stop('has another name')
+    if (note.doubted) stop('skipped lines that may be new work')
     if (note.completed && note.completed !== this.#content) stop('is complete, and the file has changed since')
     if (note.sender !== sender) stop('used another API key')
     if (Date.now() - Date.parse(note.started_at) > resumesForMs) stop('began over a day ago')
