@@ -3,6 +3,8 @@ import { issueAt, maxIssues, printable } from './input-issue.ts'
 import { fitsDouble, mayHoldInexactNumber } from './json.ts'
 
 const maxDepth = 64
+/** Objects, arrays and keys. Each takes some 30 times its text in memory, and 4 MiB can spell over a million. */
+const mostParts = 250_000
 
 /** Drops a leading BOM, and throws where Buffer's own decoder would put U+FFFD. */
 const utf8 = new TextDecoder('utf-8', { fatal: true })
@@ -15,11 +17,12 @@ const mayNestTooDeep = new RegExp(`^(?:[^[{]*[[{]){${maxDepth + 1}}`)
 export function readJson(body: Buffer): unknown {
   const text = decode(body)
   try {
-    const needsScan = mayNestTooDeep.test(text) || mayHoldBadText.test(text) || mayHoldInexactNumber.test(text)
+    const needsScan =
+      mayBeTooDense(text) || mayNestTooDeep.test(text) || mayHoldBadText.test(text) || mayHoldInexactNumber.test(text)
     let issues = needsScan ? scan(text) : []
     const value: unknown = JSON.parse(text)
     // Each key has a colon, so where they are as many, no repeated key was dropped.
-    if (!needsScan && countKeys(value) !== countColons(text)) issues = scan(text)
+    if (!needsScan && countKeys(value) !== countOf(':', text)) issues = scan(text)
     if (issues.length > 0) throw invalidInput(issues)
     return value
   } catch (error) {
@@ -34,9 +37,14 @@ function countKeys(value: unknown): number {
   return members.reduce((count: number, member) => count + countKeys(member), Array.isArray(value) ? 0 : members.length)
 }
 
-function countColons(text: string): number {
+/** Whether parsing could build more than `readJson` allows. It also counts what lies inside strings. */
+export function mayBeTooDense(text: string): boolean {
+  return text.length > mostParts && countOf('{', text) + countOf('[', text) + countOf(':', text) > mostParts
+}
+
+function countOf(char: string, text: string): number {
   let count = 0
-  for (let at = text.indexOf(':'); at >= 0; at = text.indexOf(':', at + 1)) count++
+  for (let at = text.indexOf(char); at >= 0; at = text.indexOf(char, at + 1)) count++
   return count
 }
 
@@ -59,9 +67,13 @@ function scan(text: string): InputIssue[] {
   const keysAtDepth: Set<string>[] = []
   const numberToken = /[\d.eE+-]+/y
   let keyIsNext = false
+  let parts = 0
 
   for (let at = 0; at < text.length; at++) {
     const char = text.charAt(at)
+    if ((char === '{' || char === '[' || char === ':') && ++parts > mostParts) {
+      throw invalidInput([{ path: '', message: `Holds more than ${mostParts} objects, arrays and keys in all.` }])
+    }
     if (char === '{' || char === '[') {
       if (path.length === maxDepth) throw invalidInput([issueAt(path, `Nested more than ${maxDepth} levels deep.`)])
       keyIsNext = char === '{'

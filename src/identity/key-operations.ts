@@ -6,6 +6,7 @@ import type { Database } from '../db/database.ts'
 import { isoTime } from '../db/iso-time.ts'
 import { readPage } from '../db/read-page.ts'
 import { type Caller, requireMayCall, scopes } from './caller.ts'
+import { requireFewClaims } from './claims.ts'
 import { generateKey, hashKey } from './keys.ts'
 import { type Operation, operation } from './operation.ts'
 import { namePattern } from './tenants.ts'
@@ -87,6 +88,7 @@ export function keyOperations(database: Database): Operation[] {
         answer: (body) => ({ status: 201, body }),
       },
       async run(input, caller) {
+        requireFewClaims({ ...input.claims, ...caller.claims })
         requireNoWider(caller, input)
         const { key, key_id } = generateKey()
         const claims = JSON.stringify({ ...input.claims, ...caller.claims })

@@ -1,5 +1,5 @@
 import { ActaError, invalidInput } from '../base/errors.ts'
-import { readJson } from '../base/read-json.ts'
+import { mayBeTooDense, readJson } from '../base/read-json.ts'
 
 interface Message {
   method?: unknown
@@ -36,8 +36,9 @@ export function readMessage(body: Buffer): Incoming {
 }
 
 function parseLeniently(body: Buffer): Message | null {
+  const text = new TextDecoder().decode(body)
   try {
-    return JSON.parse(new TextDecoder().decode(body))
+    return mayBeTooDense(text) ? null : JSON.parse(text)
   } catch {
     return null
   }

@@ -6,6 +6,7 @@ import type { Database } from '../db/database.ts'
 import { isoTime } from '../db/iso-time.ts'
 import { readPage } from '../db/read-page.ts'
 import { type Caller, hasScope, requireMayCall } from '../identity/caller.ts'
+import { requireFewClaims } from '../identity/claims.ts'
 import { type Operation, operation } from '../identity/operation.ts'
 import { namePattern } from '../identity/tenants.ts'
 
@@ -92,6 +93,7 @@ export function agentOperations(database: Database): Operation[] {
         if (reserved.length > 0 && !hasScope(caller, 'admin')) {
           throw new ActaError('forbidden', `It takes the admin scope to set ${reserved.join(', ')}.`)
         }
+        requireFewClaims(input.claims)
         for (const action of input.actions ?? []) requireMayCall(caller, action)
         const row = { ...input, claims: JSON.stringify(input.claims) }
         const columns = ['tenant_id', 'agent_id', ...given].map((column) => sql.ref(column))
