@@ -1,10 +1,9 @@
 import { randomUUID } from 'node:crypto'
-import { buffer } from 'node:stream/consumers'
 import { Command, Option } from 'commander'
 import { UserError } from '../base/user-error.ts'
 import type { Execution } from '../executions/execution.ts'
 import { CallFault, exitCodeOfRefusal, exitCodes, exitWith, report, secondsOf, wholeNumber } from './calls/exit.ts'
-import { readInput } from './calls/input.ts'
+import { readInput, readInputStream } from './calls/input.ts'
 import { ask, waitFor } from './calls/server.ts'
 import { printRecord } from './print.ts'
 
@@ -47,7 +46,7 @@ export function callCommand(): Command {
     }
     if (!action) throw new UserError('Name an action, or give --file.')
     if (run !== undefined) throw new UserError('--run goes with --file. For one call, use --idempotency-key.')
-    const body = readInput(input === '-' ? await buffer(process.stdin) : Buffer.from(input ?? '{}'))
+    const body = readInput(input === '-' ? await readInputStream(process.stdin) : Buffer.from(input ?? '{}'))
     const path = `/actions/${encodeURIComponent(action)}`
     return options.validate || options.preview ? check(path, body, options) : execute(path, body, options)
   })
