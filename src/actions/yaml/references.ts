@@ -15,7 +15,7 @@ function resolve(reference: string, roots: Roots): unknown {
   if (!pathPattern.test(reference)) throw new UserError('a reference only names a field. Compute in SQL, outside it.')
   let value: unknown = roots
   for (const key of reference.split(/[.[\]]+/).filter(Boolean)) {
-    const parent = value as Roots
+    const parent = (typeof value === 'object' || referenceOf(value) ? (value ?? {}) : {}) as Roots
     value = parent[key]
     if (referenceOf(parent) ? referenceOf(value) : Object.hasOwn(parent, key)) continue
     const known = referenceOf(parent) ? [] : Object.keys(parent)
