@@ -18,8 +18,7 @@ const isExact = (number) => Number.isFinite(Number(number)) && canonical(number)
 
 const number = fc.stringMatching(/^-?(0|[1-9]\d{0,19})(\.\d{1,19})?([eE][+-]?\d{1,3})?$/)
 const space = fc.constantFrom('', '', ' ', '\r\n\t')
-const escaped = (text) =>
-  `"${text.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)}"`
+const escaped = (text) => `"${text.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)}"`
 const string = fc
   .tuple(
     fc.oneof(awkwardText, joined(['a', '__proto__', 'isLosslessNumber', '\0', '\ud83d', '\ude00'], 2)),

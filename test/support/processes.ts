@@ -17,6 +17,7 @@ export function spawnActa(args, env, nodeArgs = []) {
     pid: child.pid,
     lines,
     exited,
+    stdin: child.stdin,
     stdout: output.stdout,
     signal: (signal) => child.kill(signal),
     stop(signal = 'SIGTERM') {
