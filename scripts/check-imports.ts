@@ -1,4 +1,4 @@
-// Usage: jiti scripts/check-imports.ts [source folder]
+// Usage: node scripts/check-imports.ts [source folder]
 import { readdirSync, readFileSync } from 'node:fs'
 import { dirname, join, sep } from 'node:path'
 import { type Node, parseSync, Visitor } from 'oxc-parser'

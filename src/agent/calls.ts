@@ -67,7 +67,7 @@ export class Calls {
     const { name } = call
     const { standing, signal } = calling
     if (name === 'acta_create_subtask' && (standing.left.depth ?? 1) <= 0) throw overBudget('depth_budget_exceeded')
-    for (let outages = 0; ; ) {
+    for (let outages = 0; ;) {
       signal.throwIfAborted()
       const result = await this.#attempt(call, calling)
       const { refusal, execution, is_error, retry_after = 1 } = result

@@ -52,7 +52,7 @@ async function* inChunks(bytes: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   const chunk = Buffer.allocUnsafe(chunkBytes)
   let filled = 0
   for await (const piece of bytes) {
-    for (let taken = 0; taken < piece.length; ) {
+    for (let taken = 0; taken < piece.length;) {
       const copied = piece.copy(chunk, filled, taken)
       taken += copied
       filled = (filled + copied) % chunkBytes

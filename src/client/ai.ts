@@ -1,5 +1,5 @@
 // The entry point acta-server/client/ai.
-import { type JSONSchema7, jsonSchema, type Tool, type ToolExecutionOptions, tool } from 'ai'
+import { type JSONSchema7, jsonSchema, type Tool, type ToolExecutionOptions } from 'ai'
 import type { ActaClient } from './client.ts'
 import { OutcomeUnknownError, RefusedError } from './errors.ts'
 import { stringifyJson } from './json.ts'
@@ -20,7 +20,7 @@ export async function actionTools<Paths extends object>(
 ): Promise<Record<string, Tool<unknown, ToolText>>> {
   const client = typedClient as unknown as ActaClient
 
-  async function execute(name: string, input: unknown, call: ToolExecutionOptions): Promise<ToolText> {
+  async function execute(name: string, input: unknown, call: ToolExecutionOptions<unknown>): Promise<ToolText> {
     // Some providers number their calls from call_0 in every answer, so the id alone would swallow later calls.
     const scope = conversationId
       ? await digest([conversationId, call.messages, name, input, call.toolCallId])
@@ -39,13 +39,13 @@ export async function actionTools<Paths extends object>(
 
   const tools = (await client.actions()).map(({ name, description, preconditions, input_schema }) => {
     const needs = preconditions.map((precondition) => precondition.name).join(', ')
-    const definition = tool<unknown, ToolText>({
+    const definition: Tool<unknown, ToolText> = {
       description: needs ? `${description}\nPreconditions: ${needs}.` : description,
       // The server checks the input, so that a bad call reaches the record too.
       inputSchema: jsonSchema(input_schema as JSONSchema7),
       execute: (input, call) => execute(name, input, call),
       toModelOutput: ({ output }) => ({ type: output.is_error ? 'error-text' : 'text', value: output.text }),
-    })
+    }
     return [name, definition] as const
   })
   return Object.fromEntries(tools)

@@ -1,4 +1,5 @@
-import { type Kysely, Migrator, sql } from 'kysely'
+import { type Kysely, sql } from 'kysely'
+import { Migrator } from 'kysely/migration'
 import pg from 'pg'
 import { UserError } from '../base/user-error.ts'
 import type { Database } from './database.ts'
@@ -86,10 +87,14 @@ function runScript(trx: Transaction, text: string, roles: Roles): Promise<unknow
 }
 
 async function applyMigrations(trx: Transaction, files: SchemaFiles, roles: Roles): Promise<string[]> {
-  const migrations = files.migrations.map(({ name, text }) => [
-    name,
-    { up: (db: Transaction) => runScript(db, text, roles) },
-  ])
+  // The Migrator's clean-up fails in the aborted transaction, and it reports that error instead of the cause.
+  let cause: unknown
+  const up = (db: Transaction, text: string): Promise<unknown> =>
+    runScript(db, text, roles).catch((error: unknown) => {
+      cause = error
+      throw error
+    })
+  const migrations = files.migrations.map(({ name, text }) => [name, { up: (db: Transaction) => up(db, text) }])
   const { error, results = [] } = await new Migrator({
     db: trx,
     provider: { getMigrations: async () => Object.fromEntries(migrations) },
@@ -98,7 +103,7 @@ async function applyMigrations(trx: Transaction, files: SchemaFiles, roles: Role
     migrationLockTableName: 'migrations_lock',
     disableTransactions: true,
   }).migrateToLatest()
-  if (error) throw error
+  if (error) throw cause ?? error
   return results.map(({ migrationName }) => migrationName)
 }
 

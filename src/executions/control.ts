@@ -22,7 +22,7 @@ export async function cancel(database: Database, caller: Caller, id: string): Pr
 
 /** Returns how many it cancelled. */
 export async function cancelPendingOfKey(database: Database, tenantId: string, keyId: string): Promise<number> {
-  for (let total = 0; ; ) {
+  for (let total = 0; ;) {
     const [batch] = await database.asEngine(
       sql<{ count: number }>`select acta.cancel_for_key(${tenantId}, ${keyId}) as count`,
       {

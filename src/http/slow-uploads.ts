@@ -1,12 +1,13 @@
 import type { IncomingMessage } from 'node:http'
 import type { Socket } from 'node:net'
+import type { Duplex } from 'node:stream'
 import type { FastifyInstance } from 'fastify'
 
 const leastBytesPerPeriod = 2 ** 20
 /** With the usual timeout of a minute, well within the hour after which an unfinished blob is swept. */
 const mostPeriods = 50
 
-type Refuse = (error: NodeJS.ErrnoException, socket: Socket) => void
+type Refuse = (error: NodeJS.ErrnoException, socket: Duplex) => void
 
 /**
  * Lets these routes' requests pass the server's `requestTimeout`, one period at a time, while their bytes keep coming.
@@ -22,7 +23,7 @@ export function allowSlowUploads(uploads: FastifyInstance): void {
     done()
   })
 
-  const [refuse] = server.listeners('clientError') as [Refuse]
+  const refuse = server.listeners('clientError')[0] as Refuse
   server.off('clientError', refuse).on('clientError', (error: NodeJS.ErrnoException, socket: Socket) => {
     const upload = receiving.get(socket)
     if (!upload || upload.complete || error.code !== 'ERR_HTTP_REQUEST_TIMEOUT') return refuse(error, socket)

@@ -4,7 +4,7 @@ import { storable } from '../base/storable.ts'
 import type { ChatRequest, ToolSpec } from './chat.ts'
 import type { RawArguments } from './raw-arguments.ts'
 
-export type SdkModel = Extract<LanguageModel, { specificationVersion: 'v3' }>
+export type SdkModel = Extract<LanguageModel, { specificationVersion: 'v4' }>
 export type Generated = Awaited<ReturnType<SdkModel['doGenerate']>>
 type CallOptions = Parameters<SdkModel['doGenerate']>[0]
 

@@ -57,7 +57,7 @@ export class LoneRunner {
     const { database, slow, onFinished } = this.#context
     const limits = { timeoutMs: member.timeoutMs, budgetMs: 0, lockTimeoutMs: 0 }
     let turn: Turn = 'none'
-    for (let conflicts = 0; !this.#interrupted; ) {
+    for (let conflicts = 0; !this.#interrupted;) {
       try {
         const { finished, failure, longest } = await runGroup(database, [member], limits, turn)
         if (finished === 0) return failure ?? 'refund'

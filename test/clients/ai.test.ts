@@ -1,5 +1,5 @@
 import { generateText, stepCountIs } from 'ai'
-import { MockLanguageModelV3 } from 'ai/test'
+import { MockLanguageModelV4 } from 'ai/test'
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { actionTools } from '../../src/client/ai.ts'
 import { createClient } from '../../src/client/index.ts'
@@ -19,7 +19,7 @@ afterAll(() => bank?.close())
 async function converse(tools, toolName, input, count = 1) {
   const call = { type: 'tool-call', toolCallId: 'call_0', toolName, input: JSON.stringify(input) }
   let step = 0
-  const model = new MockLanguageModelV3({
+  const model = new MockLanguageModelV4({
     doGenerate: async () => ({
       ...(step++ < count
         ? { content: [call], finishReason: { unified: 'tool-calls' } }

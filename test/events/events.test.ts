@@ -80,7 +80,7 @@ test('a batch keeps its order, is all or nothing, and is paged', async () => {
   expect((await send(items.slice(0, 999))).body.items[998].replayed).toBe(true)
   expect((await send(items)).body.code).toBe('idempotency_mismatch')
   const steps = []
-  for (let cursor = ''; cursor !== null; ) {
+  for (let cursor = ''; cursor !== null;) {
     const { body } = await bank.get(`/events?task_id=long&order=oldest&limit=200${cursor && `&cursor=${cursor}`}`)
     steps.push(...body.items.map(({ step }) => step))
     cursor = body.next_cursor

@@ -40,7 +40,7 @@ test('a trace is one story, the same in pages, and each key sees its part', asyn
     { type: 'decision', step_type: 'reflect' },
   ])
   const paged = []
-  for (let cursor = ''; cursor !== null; ) {
+  for (let cursor = ''; cursor !== null;) {
     const { body } = await bank.get(`/traces/${id}?limit=3${cursor && `&cursor=${cursor}`}`)
     paged.push(...body.items)
     cursor = body.next_cursor

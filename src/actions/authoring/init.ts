@@ -82,7 +82,7 @@ function tsconfig(dir: string): string {
   const installed = existsSync(join(dir, 'node_modules', 'acta-server'))
   const modules = [...(installed ? [] : ['acta-server', 'acta-server/client', 'acta-server/testing']), 'kysely', 'zod']
   const compilerOptions = {
-    target: 'ES2023',
+    target: 'ESNext',
     module: 'preserve',
     strict: true,
     noEmit: true,

@@ -47,7 +47,7 @@ export async function runService(
     { poolSize },
   )
   log.info(`${name} stopped`)
-  if (process.connected) process.disconnect()
+  if (process.connected) process.disconnect?.()
 }
 
 /** Returns the address that it listens on. */

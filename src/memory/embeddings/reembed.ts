@@ -63,7 +63,7 @@ export async function finishMove(
   move: Move,
   advance: (count: number) => void,
 ): Promise<number> {
-  for (let after: string | undefined = lowestId; after; ) {
+  for (let after: string | undefined = lowestId; after;) {
     const { rows }: { rows: MemoryText[] } = await sql<MemoryText>`
       select memory_id as id, content from ${lacking(move)} and memory_id > ${after}
       order by memory_id limit ${batchSize}`.execute(database.kysely)

@@ -79,7 +79,7 @@ async function* readRows(
   kind: RecordKind,
   ids: string[],
 ): AsyncGenerator<{ id: string; line: string }[]> {
-  for (let rest = ids; rest.length > 0; ) {
+  for (let rest = ids; rest.length > 0;) {
     const rows = await database.asEngine(
       sql<{ id: string; line: string }>`select * from acta.archive_lines(${tenantId}, ${kind}, ${rest})`,
       statementLimit,

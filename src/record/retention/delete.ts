@@ -20,7 +20,7 @@ export async function deleteArchived(
   const { kind, archive_id, ids } = place
   const deadline = performance.now() + mostStepMs
   let deleted = 0
-  for (let done = 0; done < ids.length; ) {
+  for (let done = 0; done < ids.length;) {
     if (stop?.aborted || performance.now() > deadline) return { next: { ...place, ids: ids.slice(done) }, deleted }
     const batch = ids.slice(done, done + batchSize)
     try {

@@ -9,12 +9,7 @@ import {
 } from '@opentelemetry/api'
 import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-http'
 import { defaultResource, detectResources, envDetector, resourceFromAttributes } from '@opentelemetry/resources'
-import {
-  AlwaysOnSampler,
-  BasicTracerProvider,
-  BatchSpanProcessor,
-  type SpanExporter,
-} from '@opentelemetry/sdk-trace-base'
+import { AlwaysOnSampler, BatchSpanProcessor, type SpanExporter, TracerProvider } from '@opentelemetry/sdk-trace'
 import type { FaultLog } from '../../base/log.ts'
 import { spanId } from '../../base/span-id.ts'
 
@@ -48,7 +43,7 @@ const hrTime = (ms: number): [number, number] => [Math.floor(ms / 1000), Math.fl
 
 /** Queues spans for a collector, and drops those for which the queue has no room. */
 export class SpanWriter {
-  readonly #provider: BasicTracerProvider
+  readonly #provider: TracerProvider
   readonly #tracer: Tracer
   readonly #ratio: number
   /** The SDK takes a span's ids from its generator alone. */
@@ -65,13 +60,13 @@ export class SpanWriter {
       shutdown: () => otlp.shutdown(),
     }
     this.#ratio = ratio
-    this.#provider = new BasicTracerProvider({
+    this.#provider = new TracerProvider({
       resource: defaultResource()
         .merge(resourceFromAttributes({ 'service.name': serviceName }))
         .merge(detectResources({ detectors: [envDetector] })),
       sampler: new AlwaysOnSampler(),
       idGenerator: { generateTraceId: () => this.#next.traceId, generateSpanId: () => this.#next.spanId },
-      spanProcessors: [new BatchSpanProcessor(exporter, queueing)],
+      spanProcessors: [new BatchSpanProcessor({ exporter, ...queueing })],
     })
     this.#tracer = this.#provider.getTracer('acta')
   }
