@@ -1,3 +1,6 @@
+-- A domain, because a CHECK on the table would be parsed again for every update.
+create domain acta.state_kind as text collate "C" check (value in ('action', 'conversation', 'snapshot'));
+
 create table acta.agent_states (
   tenant_id text collate "C" not null,
   state_key text collate "C" not null,
@@ -7,7 +10,7 @@ create table acta.agent_states (
   created_at timestamptz not null,
   updated_at timestamptz not null,
   -- Part of the key, so that no key of an action's can name a conversation or a snapshot, nor the reverse.
-  kind text collate "C" not null default 'action' check (kind in ('action', 'conversation', 'snapshot')),
+  kind acta.state_kind not null default 'action',
   primary key (tenant_id, state_key, kind)
 ) with (fillfactor = 80);
 
@@ -16,6 +19,8 @@ do $$ begin
   alter table acta.agent_states alter state_data set compression lz4;
 exception when feature_not_supported then null;
 end $$;
+
+create type acta.found_state as (row_id tid, version bigint, state_data jsonb, state_hash bytea);
 
 -- Version N of a state is the patches of versions 1 to N, merged in order with ||.
 create table acta.state_transitions (
@@ -37,8 +42,7 @@ create table acta.state_transitions (
 alter table acta.agent_states enable row level security;
 alter table acta.state_transitions enable row level security;
 
-create policy of_actions on acta.agent_states to :"engine_role"
-  using (tenant_id = current_setting('acta.tenant_id', true) and kind = 'action');
+create policy of_actions on acta.agent_states to :"engine_role" using (kind = 'action');
 create policy may_select on acta.agent_states for select to :"tenant_role"
   using (tenant_id = current_setting('acta.tenant_id', true) and kind = 'action');
 create policy own_tenant on acta.state_transitions for select to :"tenant_role", :"engine_role"

@@ -12,6 +12,8 @@ export interface TransactionOptions {
   mode?: 'read committed' | 'serializable' | 'serializable read only'
   /** Acta's own statements, run first as the connecting user. They must take no snapshot. */
   setup?: string[]
+  /** One of Acta's own statements, which returns nothing. It commits first, in the same round trip, and is not flushed. */
+  before?: string
   /** How long the statement may run. */
   timeoutMs?: number
   /** How long `setup` may wait. */
@@ -34,6 +36,7 @@ export interface DatabaseOptions {
 const silenceMs = 3000
 const defaultTimeoutMs = 5000
 const maintenanceMs = 30_000
+const beginUnflushed = ['begin isolation level read committed', 'set local synchronous_commit = off']
 
 /**
  * The API and the worker use only `asEngine`, `asTenant` and `asAgent`. Each is one transaction in one round trip, under a role
@@ -77,17 +80,17 @@ export class Database {
   }
 
   #transact<Row>(role: keyof Roles, query: Query<Row>, options: TransactionOptions): Promise<Row[]> {
-    const { mode = 'read committed', setup = [], timeoutMs = defaultTimeoutMs, setupMs = 0 } = options
+    const { mode = 'read committed', setup = [], before, timeoutMs = defaultTimeoutMs, setupMs = 0 } = options
     const compiled = (query as RawBuilder<Row>).compile(this.kysely)
     return this.#withConnection(setupMs + timeoutMs, async (client) => {
       if (!this.#checked.has(client)) await this.#awaitStandby(client)
       this.#roles ??= (await client.query<Roles>('select * from acta.installation')).rows[0] as Roles
-      const opening = [
-        `begin isolation level ${mode}`,
-        ...setup,
+      const bounds = [
         `set local statement_timeout = ${timeoutMs}`,
         `set local role ${pg.escapeIdentifier(this.#roles[role])}`,
       ]
+      const opening = [`begin isolation level ${mode}`, ...setup, ...bounds]
+      if (before) opening.unshift(...beginUnflushed, ...bounds, before, 'commit')
       return runInOneTrip<Row>(client, opening, compiled)
     })
   }

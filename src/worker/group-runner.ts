@@ -1,6 +1,7 @@
 import type pg from 'pg'
 import { ConnectionFault, isConflict, sqlState } from '../db/faults.ts'
 import type { Member } from './member.ts'
+import type { News } from './news.ts'
 import { type GroupResult, type Limits, runGroup, runUnclaimed, type Turn } from './run-group.ts'
 import type { RunnerContext } from './runner-context.ts'
 
@@ -59,8 +60,8 @@ export class GroupRunner {
     }
   }
 
-  /** Runs one group, and returns whether that may have made other work ready. Never throws. */
-  async runNext(): Promise<boolean> {
+  /** Runs one group, and tells of any work that this may have made ready. Never throws. */
+  async runNext(): Promise<News | null> {
     const { database, leases, slow } = this.#context
     const taken = this.#take(this.#size)
     const members = taken.filter(({ action }) => !slow.has(action))
@@ -71,13 +72,13 @@ export class GroupRunner {
       )
     }
     const [first] = members
-    if (!first) return true
+    if (!first) return ''
     return leases.during(first.worker_id, async () => {
       try {
         return await this.#settle(await runGroup(database, members, this.#limits(), this.#turn()))
       } catch (error) {
         await this.#recover(members, error)
-        return true
+        return ''
       }
     })
   }
@@ -87,15 +88,15 @@ export class GroupRunner {
   }
 
   /**
-   * Claims and runs a group in one transaction, and returns whether other work may be ready. If that fails, nothing shows
-   * who its members were, so none can be singled out, and for a while work is claimed first. Never throws.
+   * Claims and runs a group in one transaction, and answers as `runNext` does. If that fails, nothing shows who its
+   * members were, so none can be singled out, and for a while work is claimed first.
    */
-  async runUnclaimed(): Promise<boolean> {
+  async runUnclaimed(checkLanes: boolean): Promise<News | null> {
     const { database, leases, slow, faults, onConnectionFault } = this.#context
     let workerId: number | undefined
     try {
       workerId = await leases.current()
-      const wanted = { workerId, most: this.#size, slow: slow.list() }
+      const wanted = { workerId, most: this.#size, slow: slow.list(), checkLanes }
       return await leases.during(workerId, async () =>
         this.#settle(await runUnclaimed(database, wanted, this.#limits(), 'shared')),
       )
@@ -107,7 +108,7 @@ export class GroupRunner {
         // The reaper then ends the run, or frees what it put back.
         if (workerId !== undefined) leases.retire(workerId)
       }
-      return true
+      return ''
     }
   }
 
@@ -136,8 +137,8 @@ export class GroupRunner {
     return Math.max(1, Math.floor((0.8 * limits.budgetMs * finished) / elapsedMs))
   }
 
-  async #settle(result: GroupResult): Promise<boolean> {
-    const { finished, leftover, failure, unaccounted, longest, freedWork } = result
+  async #settle(result: GroupResult): Promise<News | null> {
+    const { finished, leftover, failure, unaccounted, longest, news } = result
     const { leases, slow, onFinished } = this.#context
     onFinished(finished)
     if (longest.action) slow.ranInGroup(longest.action, longest.ms)
@@ -153,7 +154,7 @@ export class GroupRunner {
     if (isSlow) await this.releaseWaiting(mostWaitingBehindSlow)
     if (failure) await leases.release(setback, blocked ? 'isolate' : failure)
     await leases.release(unaccounted, 'refund')
-    return freedWork || failure !== undefined
+    return failure ? '' : news
   }
 
   /** The group as a whole failed, so no member is charged an attempt. */

@@ -1,8 +1,9 @@
 import { type RawBuilder, sql } from 'kysely'
-import type { Database } from '../db/database.ts'
+import type { Database, TransactionOptions } from '../db/database.ts'
 import { isConflict } from '../db/faults.ts'
 import { type GroupRun, groupChannel } from '../record/stats/group-channel.ts'
 import type { Member } from './member.ts'
+import type { News } from './news.ts'
 
 /** A lock taken before the snapshot. Groups share theirs, until they conflict and take it one at a time. */
 export type Turn = 'shared' | 'exclusive' | 'lone' | 'none'
@@ -38,7 +39,8 @@ export interface GroupResult {
   longest: { action: string | null; ms: number }
   /** What its members took together. */
   elapsedMs: number
-  freedWork: boolean
+  /** Null if it freed no other work. */
+  news: News | null
 }
 
 interface GroupRow {
@@ -49,7 +51,7 @@ interface GroupRow {
   elapsed_ms: number
   longest_ms: number
   longest_action: string | null
-  freed_work: boolean
+  news: News | null
 }
 
 /** Runs members of one lease as one transaction. Throws if that as a whole did not commit, or may not have. */
@@ -64,7 +66,7 @@ export async function runGroup(
   const ids = `{${members.map(({ execution_id }) => execution_id).join()}}`
   const attempts = `{${members.map((member) => member.attempts).join()}}`
   const take = sql`acta.take_members(${members[0]?.worker_id}, ${rows}, ${ids}, ${attempts})`
-  const result = await run(database, take, limits, turn, [])
+  const result = await run(database, take, limits, turn)
   if (result.finished + result.leftover.length === members.length) return result
   const putBack = new Set(result.leftover.map(({ execution_id }) => execution_id))
   return { ...result, unaccounted: members.filter(({ execution_id }) => !putBack.has(execution_id)) }
@@ -74,18 +76,23 @@ export interface Unclaimed {
   workerId: number
   most: number
   slow: string[]
+  checkLanes: boolean
 }
 
 /** Claims ready executions and runs them, in one transaction. If that does not commit, they are pending as before. */
 export function runUnclaimed(
   database: Database,
-  { workerId, most, slow }: Unclaimed,
+  { workerId, most, slow, checkLanes }: Unclaimed,
   limits: Limits,
   turn: Turn,
 ): Promise<GroupResult> {
   const take = sql`acta.take_unclaimed(${workerId}, ${most}, ${slow})`
-  // Before the snapshot, so that either the group sees a pause or `acta pause` waits for the group.
-  return run(database, take, limits, turn, ['lock table acta.pauses in row share mode'])
+  return run(database, take, limits, turn, {
+    // Before the snapshot, so that either the group sees a pause or `acta pause` waits for the group.
+    setup: ['lock table acta.pauses in row share mode'],
+    // Apart, since reading the lanes at SERIALIZABLE would make unrelated groups conflict.
+    before: checkLanes ? 'do $$ begin if acta.promote_heads() then notify action_queue; end if; end $$' : undefined,
+  })
 }
 
 async function run(
@@ -93,7 +100,7 @@ async function run(
   take: RawBuilder<unknown>,
   { budgetMs, lockTimeoutMs, timeoutMs }: Limits,
   turn: Turn,
-  moreLocks: string[],
+  { setup = [], before }: Pick<TransactionOptions, 'setup' | 'before'> = {},
 ): Promise<GroupResult> {
   const { lock, waitMs } = turns[turn]
   try {
@@ -101,7 +108,8 @@ async function run(
       sql<GroupRow>`select * from acta.run_group(${take}, ${budgetMs}, ${lockTimeoutMs})`,
       {
         mode: 'serializable',
-        setup: lock ? [`set local lock_timeout = ${waitMs}`, lock, ...moreLocks] : moreLocks,
+        setup: lock ? [`set local lock_timeout = ${waitMs}`, lock, ...setup] : setup,
+        before,
         setupMs: waitMs,
         timeoutMs,
       },
@@ -122,6 +130,6 @@ function resultOf(result: GroupRow): GroupResult {
     failure: result.error_state ? { state: result.error_state, message: result.error_message } : undefined,
     longest: { action: result.longest_action, ms: result.longest_ms },
     elapsedMs: result.elapsed_ms,
-    freedWork: result.freed_work,
+    news: result.news,
   }
 }

@@ -8,6 +8,7 @@ import { type Claim, Claimer } from './claim.ts'
 import { GroupRunner } from './group-runner.ts'
 import { Leases } from './lease.ts'
 import { LoneRunner } from './lone-runner.ts'
+import type { News } from './news.ts'
 import type { RunnerContext } from './runner-context.ts'
 import { SlowActions } from './slow-actions.ts'
 import { Upkeep } from './upkeep.ts'
@@ -44,8 +45,8 @@ export class Worker {
   /** The last claim left work behind. */
   #backlog = false
   #claimAfterGroup = false
-  /** Work has arrived that may run without a claim. */
-  #hasReadyWork = false
+  /** Of work that may run without a claim, since the last group that looked. */
+  #news: Exclude<News, ''> | undefined
 
   constructor(options: WorkerOptions) {
     const { database, listener, log, faults, groupSize } = options
@@ -89,8 +90,8 @@ export class Worker {
 
   /** Work that arrives during a group is claimed after it, all at once: many small claims cost more than they save. */
   #onNewWork(news: string): void {
-    if (news === 'ready') {
-      this.#hasReadyWork = true
+    if (news === 'ready' || news === 'lanes') {
+      if (this.#news !== 'lanes') this.#news = news
       this.#grouping.wake()
     } else if (this.#groupRunning) this.#claimAfterGroup = true
     else this.#claiming.wake()
@@ -151,22 +152,23 @@ export class Worker {
 
   async #runGroup(): Promise<number> {
     const isUnclaimed = this.#groups.waiting === 0
+    const heard = this.#news
     if (isUnclaimed) {
-      if (!this.#hasReadyWork) return pollMs
-      this.#hasReadyWork = false
+      if (!heard) return pollMs
+      this.#news = undefined
       if (this.#backlog || this.#claimer.isCautious || !this.#groups.mayRunUnclaimed) {
         this.#claiming.wake()
         return pollMs
       }
     }
     this.#groupRunning = true
-    const group = isUnclaimed ? this.#groups.runUnclaimed() : this.#groups.runNext()
+    const group = isUnclaimed ? this.#groups.runUnclaimed(heard === 'lanes') : this.#groups.runNext()
     // With a backlog, the next group is claimed while this one runs.
     if (this.#backlog && this.#groups.waiting === 0) this.#claiming.wake()
-    const madeWorkReady = await group
+    const news = await group
+    if (news !== null) this.#onNewWork(news)
     this.#groupRunning = false
 
-    this.#claimAfterGroup ||= madeWorkReady
     if (this.#claimAfterGroup && (this.#groups.waiting === 0 || !this.#backlog)) {
       this.#claimAfterGroup = false
       this.#claiming.wake()

@@ -11,7 +11,7 @@ begin
     e.finished_at := clock_timestamp();
     p_taken[i] := e;
   end loop;
-  if acta.finish(p_taken) then
+  if acta.finish(p_taken) is not null then
     notify action_queue;
   end if;
 end

@@ -1,6 +1,7 @@
 -- Logs executions that the caller has deleted from the queue and given a final status, and tells whoever waits.
--- Returns whether that may have freed other work: a lane's or a saga's next, or a place under a concurrency limit.
-create or replace function acta.finish(p_finished acta.execution_queue[]) returns boolean
+-- Returns the news for workers, as `News` in worker/news.ts, if that may have freed other work: a lane's or a saga's
+-- next, or a place under a concurrency limit.
+create or replace function acta.finish(p_finished acta.execution_queue[]) returns text
 language plpgsql as $$
 declare
   e acta.execution_queue;
@@ -10,6 +11,7 @@ declare
   v_frees boolean := false;
   v_outcome text;
   v_logged integer;
+  v_any_to_follow_up boolean;
   v_unused text;
 begin
   -- From here on, acta.end_run spares this backend.
@@ -18,16 +20,22 @@ begin
   with logged as (
     insert into acta.execution_log select * from unnest(p_finished)
     returning tenant_id, execution_id, action_id, finished_at, acta.outcome_of(status, error) as outcome,
-      acta.latency_ms(status, created_at, run_at, approval, finished_at) as latency_ms
+      acta.latency_ms(status, created_at, run_at, approval, finished_at) as latency_ms,
+      num_nonnulls(lane, saga_id, reply_to, nullif(track, '')) > 0 as to_follow_up
   ), counted as (
     insert into acta.stats_inbox
     select tenant_id, action_id, outcome, max(finished_at), array_agg(latency_ms) from logged group by 1, 2, 3
+  ), announced as (
+    insert into acta.feed_inbox (kind, tenant_ids, ids)
+    select 'outcome', array_agg(tenant_id), array_agg(execution_id) from logged having count(*) > 0
   )
-  insert into acta.feed_inbox (kind, tenant_ids, ids)
-  select 'outcome', array_agg(tenant_id), array_agg(execution_id) from logged having count(*) > 0
-  returning cardinality(ids) into v_logged;
-  if coalesce(v_logged, 0) <> cardinality(p_finished) then
-    raise exception 'Only % of % outcomes were logged.', coalesce(v_logged, 0), cardinality(p_finished) using errcode = 'internal_error';
+  select count(*), bool_or(to_follow_up) into v_logged, v_any_to_follow_up from logged;
+  if v_logged <> cardinality(p_finished) then
+    raise exception 'Only % of % outcomes were logged.', v_logged, cardinality(p_finished) using errcode = 'internal_error';
+  end if;
+  notify action_finished;
+  if v_any_to_follow_up is not true then
+    return null;
   end if;
 
   foreach e in array p_finished loop
@@ -53,7 +61,7 @@ begin
       end if;
     end if;
     if e.reply_to is not null then
-      v_outcome := jsonb_build_array(
+      v_outcome := json_build_array(
         e.execution_id, e.status, e.attempts, e.state_key, acta.iso_time(e.started_at), acta.iso_time(e.finished_at),
         e.output, e.error, e.attempt_errors, e.action_version);
       -- NOTIFY carries under 8,000 bytes. Given the id alone, the waiter reads the rest.
@@ -67,7 +75,6 @@ begin
   if v_lanes is not null then
     insert into acta.lane_checks values (v_lanes);
   end if;
-  notify action_finished;
-  return v_frees or v_lanes is not null;
+  return case when v_frees then '' when v_lanes is not null then 'lanes' end;
 end
 $$;

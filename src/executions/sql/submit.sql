@@ -20,7 +20,7 @@ declare
   v_batch_track text;
   v_saga_id uuid;
   v_blocked_lanes bigint[];
-  v_all_ready boolean;
+  v_needs_claim boolean;
 begin
   if p_gates <> '[]' or p_items @? '$[*].order_key' then
     -- Work that is delayed, awaits approval or follows in a saga joins its lane when it is due.
@@ -94,13 +94,13 @@ begin
     select case when status = 'awaiting_approval' then 'approval_request' else 'outcome' end, array_agg(tenant_id), array_agg(execution_id)
     from accepted where status <> 'pending' group by 1
   )
-  select array_agg(lane) filter (where blocked and lane is not null), bool_and(not blocked and not alone and ready_at is null)
-  into v_blocked_lanes, v_all_ready
+  select array_agg(lane) filter (where blocked and lane is not null), bool_or(alone or ready_at is not null)
+  into v_blocked_lanes, v_needs_claim
   from accepted where status in ('pending', 'awaiting_approval') having count(*) > 0;
 
   if found then
-    -- What is ready can run without a claim.
-    perform pg_notify('action_queue', case when v_all_ready then 'ready' else '' end);
+    -- See `News` in worker/news.ts.
+    perform pg_notify('action_queue', case when v_needs_claim then '' when v_blocked_lanes is null then 'ready' else 'lanes' end);
   end if;
   if v_blocked_lanes is not null then
     insert into acta.lane_checks values (v_blocked_lanes);

@@ -1,5 +1,5 @@
 -- Unblocks the first execution of each lane that is due a check. Doing so twice is harmless, since a lane's first is
--- always entitled to run. Returns whether checks may remain.
+-- always entitled to run. Returns whether it leaves more than the common track to see to: other tracks, or more checks.
 create or replace function acta.promote_heads() returns boolean
 language plpgsql as $$
 declare
@@ -7,6 +7,7 @@ declare
   v_checks integer;
   v_rows tid[];
   v_batches uuid[];
+  v_needs_claim boolean;
 begin
   with checked as (
     delete from acta.lane_checks where ctid = any (array(select ctid from acta.lane_checks limit 64 for update skip locked))
@@ -33,8 +34,9 @@ begin
 
   -- Rows are locked in ctid order, so two claims cannot deadlock.
   if v_rows is not null then
-    update acta.execution_queue set blocked = false where ctid = any (v_rows) and blocked;
+    with promoted as (update acta.execution_queue set blocked = false where ctid = any (v_rows) and blocked returning track)
+    select bool_or(track <> '') into v_needs_claim from promoted;
   end if;
-  return v_checks = 64;
+  return v_checks = 64 or v_needs_claim is true;
 end
 $$;

@@ -3,7 +3,7 @@
 create or replace function acta.run_group(
   p_members acta.execution_queue[], p_budget_ms integer, p_lock_timeout_ms integer,
   out finished integer, out leftover json, out error_state text, out error_message text,
-  out elapsed_ms double precision, out longest_ms double precision, out longest_action text, out freed_work boolean)
+  out elapsed_ms double precision, out longest_ms double precision, out longest_action text, out news text)
 language plpgsql as $$
 declare
   v_finished acta.execution_queue[] := '{}';
@@ -26,7 +26,6 @@ declare
   v_unused text;
 begin
   finished := 0;
-  freed_work := false;
   -- More than 64 savepoints would overflow PostgreSQL's subtransaction cache, which slows every other session.
   for savepoints in 1..60 loop
     v_saved := finished;
@@ -109,7 +108,10 @@ begin
     v_finished := array(select done from unnest(v_finished) done where status <> 'awaiting_approval');
   end if;
   if finished > 0 then
-    freed_work := acta.finish(v_finished) or v_holds_any;
+    news := acta.finish(v_finished);
+  end if;
+  if v_holds_any then
+    news := '';
   end if;
 end
 $$;
