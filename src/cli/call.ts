@@ -20,7 +20,6 @@ interface Options {
 
 export function callCommand(): Command {
   const command = new Command('call')
-    .description('call an action, or make a call for each line of a file')
     .argument('[action]')
     .argument('[input]', 'a JSON object, or - for standard input')
     .addOption(new Option('--validate', 'check the input and preconditions, changing nothing').conflicts('preview'))

@@ -3,7 +3,6 @@ import { defaultToDevDatabase } from './dev-database.ts'
 
 export function deployCommand(): Command {
   return new Command('deploy')
-    .description('compile the actions in dir/actions, check them against DATABASE_URL, and make them callable')
     .argument('[dir]', 'the project folder', '.')
     .option('--prune', 'remove the actions that no file defines')
     .option('--check', 'change nothing: show what would change, and exit 1 on an error')

@@ -53,7 +53,7 @@ function printSecret(name: string, secret: string, json: boolean | undefined): v
 }
 
 export function destinationsCommand(): Command {
-  const destinations = new Command('destinations').description('name the addresses that messages go to')
+  const destinations = new Command('destinations')
   withSettings(destinations.command('create'))
     .description('create a destination, and print its signing secret')
     .requiredOption('--url <url>', 'where to POST')

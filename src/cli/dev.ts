@@ -2,7 +2,6 @@ import { Command } from 'commander'
 
 export function devCommand(): Command {
   return new Command('dev')
-    .description('run a project for development, on a private PostgreSQL unless DATABASE_URL is set')
     .argument('[dir]', 'the folder that holds actions/ and, optionally, schema.sql', '.')
     .option('--demo', 'fill the loan example by running its actions, and keep calling them')
     .action(async (dir: string, { demo = false }: { demo?: boolean }) => {

@@ -7,7 +7,6 @@ import type { Thresholds } from './doctor/examine.ts'
 
 export function doctorCommand(): Command {
   return new Command('doctor')
-    .description('check the database, the workers and the deployed actions, and say how to fix what is wrong')
     .option('--json', 'print JSON')
     .option('--strict', 'exit with 1 on a warning too')
     .option('--slow-ms <ms>', 'warn of an action whose mean time reaches this', wholeNumber, 250)

@@ -7,7 +7,6 @@ const exitCodes = { ok: 0, regression: 1, error: 2 } as const
 
 export function evalCommand(): Command {
   return new Command('eval')
-    .description("run agents' tasks on a throw-away database, and compare pass rates with a baseline")
     .argument('<file>', 'agents and tasks, in YAML or JSON')
     .option('--update', 'write the pass rates as the new baseline')
     .option('--record', "store the model's replies")

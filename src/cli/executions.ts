@@ -27,9 +27,7 @@ const pathOf = (id: string): string => `/executions/${encodeURIComponent(id)}`
 const deadlineOf = ({ wait }: Options): number => Date.now() + secondsOf(wait) * 1000
 
 export function executionsCommand(): Command {
-  const executions = new Command('executions')
-    .description('list, show, cancel, decide, retry and undo executions')
-    .exitOverride(exitForUsage)
+  const executions = new Command('executions').exitOverride(exitForUsage)
   const one = (name: string, description: string): Command =>
     executions.command(name).description(description).argument('<id>')
   const waiting = (command: Command, seconds: number): Command =>

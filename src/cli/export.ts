@@ -58,7 +58,6 @@ async function runExport(database: Database, options: Options): Promise<void> {
 
 export function exportCommand(): Command {
   return new Command('export')
-    .description("write a tenant's executions and events")
     .requiredOption('--tenant <name>', 'whose records')
     .addOption(new Option('--format <format>', 'chat is for fine-tuning').choices(exportFormats).default('jsonl'))
     .option('-o, --output <file>', 'a file, or - for standard output', '-')

@@ -30,7 +30,7 @@ async function cancelWork(database: Database, tenantId: string, keyId: string): 
 }
 
 export function keysCommand(): Command {
-  const keys = new Command('keys').description('create, list and revoke API keys')
+  const keys = new Command('keys')
   keys
     .command('create')
     .description('create a key and print it, once')

@@ -29,7 +29,7 @@ function parseBacklog(text: string): number | null {
 }
 
 export function limitsCommand(): Command {
-  const limits = new Command('limits').description("limit an agent's rate or a tenant's backlog")
+  const limits = new Command('limits')
   limits
     .command('set')
     .description('set or remove a limit; it applies within a second')

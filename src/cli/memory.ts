@@ -29,7 +29,7 @@ async function reembed({ tenant }: { tenant: string }): Promise<void> {
 }
 
 export function memoryCommand(): Command {
-  const memory = new Command('memory').description("look after agents' memories")
+  const memory = new Command('memory')
   memory
     .command('reembed')
     .description("move a tenant's memories to the model in ACTA_EMBEDDING_MODEL, while searches go on")

@@ -6,9 +6,7 @@ import { exitCodes, exitWith } from './calls/exit.ts'
 import { ask } from './calls/server.ts'
 
 export function openapiCommand(): Command {
-  const command = new Command('openapi')
-    .description("write a running API's OpenAPI document, with the actions that the key may call")
-    .option('--out <file>', 'write to this file, and not to standard output')
+  const command = new Command('openapi').option('--out <file>', 'write to this file, and not to standard output')
   return exitWith(command, async ({ out }: { out?: string }) => {
     const text = `${stringifyJson(await ask('/openapi.json'))}\n`
     if (out === undefined) process.stdout.write(text)

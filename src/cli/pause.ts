@@ -3,20 +3,16 @@ import { moveToCurrentVersion, pause, resume } from '../executions/pause.ts'
 import { withDatabase } from './connect.ts'
 
 export function pauseCommand(): Command {
-  return new Command('pause')
-    .description('stop starting executions, and wait until none is running; calls are still accepted')
-    .argument('[action]', 'only this action')
-    .action(async (action: string | undefined) => {
-      await withDatabase((database) =>
-        pause(database, action, (running) => console.log(`Waiting for ${running} running…`)),
-      )
-      console.log(`Paused ${action ?? 'all actions'}.`)
-    })
+  return new Command('pause').argument('[action]', 'only this action').action(async (action: string | undefined) => {
+    await withDatabase((database) =>
+      pause(database, action, (running) => console.log(`Waiting for ${running} running…`)),
+    )
+    console.log(`Paused ${action ?? 'all actions'}.`)
+  })
 }
 
 export function resumeCommand(): Command {
   return new Command('resume')
-    .description('lift the pause of one action, or every pause')
     .argument('[action]', 'only this action')
     .option('--latest', "first move pending executions to their action's current version")
     .action((action: string | undefined, { latest }: { latest?: boolean }) =>

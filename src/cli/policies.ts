@@ -3,7 +3,6 @@ import { defaultToDevDatabase } from './dev-database.ts'
 
 export function policiesCommand(): Command {
   return new Command('policies')
-    .description('print tenant row-security policies for the tables that deployed actions touch')
     .argument('[dir]', 'the project folder', '.')
     .option('--column <name>', "the column that holds a row's tenant", 'tenant_id')
     .action(async (dir: string, { column }: { column: string }) => {

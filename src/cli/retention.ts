@@ -83,7 +83,7 @@ async function discard(id: string, { tenant }: Options): Promise<void> {
 }
 
 export function retentionCommand(): Command {
-  const retention = new Command('retention').description('archive and delete old records')
+  const retention = new Command('retention')
   const onTenant = (name: string, description: string): Command =>
     retention.command(name).description(description).requiredOption('--tenant <name>', 'the tenant')
   onTenant('set', 'turn retention on, or change it')

@@ -18,7 +18,6 @@ const mostSilenceMs = 45_000
 
 export function tailCommand(): Command {
   const command = new Command('tail')
-    .description('follow outcomes, requests for approval and events')
     .option('--type <types>', 'only these types, with commas between')
     .option('--action <names>', 'only these actions, with commas between')
     .option('--after <id>', 'begin after this id, and not now', wholeNumber)

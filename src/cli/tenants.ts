@@ -4,7 +4,7 @@ import { withDatabase } from './connect.ts'
 import { printRows } from './print.ts'
 
 export function tenantsCommand(): Command {
-  const tenants = new Command('tenants').description('create and list tenants')
+  const tenants = new Command('tenants')
   tenants
     .command('create')
     .description('create a tenant, unless it exists')

@@ -6,7 +6,6 @@ import { withDatabase } from './connect.ts'
 
 export function verifyCommand(): Command {
   return new Command('verify')
-    .description("check every state's hash chain")
     .option('--tenant <name>', "only this tenant's states")
     .action(({ tenant }: { tenant?: string }) =>
       withDatabase(async (database) => {

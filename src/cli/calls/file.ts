@@ -52,23 +52,29 @@ export async function callFile({ file, action, run: name, json, seconds }: FileO
     }
   }
 
+  async function send(read: { number: number; item: Call | Answer }[]): Promise<void> {
+    const calls = read.flatMap(({ item }) => ('status' in item ? [] : item))
+    const answers = (await sendBatch(calls, seconds)).values()
+    for (const { number, item } of read) record(number, 'status' in item ? item : (answers.next().value as Answer))
+  }
+
   try {
     await withProgress(
       'lines',
       async () => total,
       async (advance) => {
-        // One at a time, so that calls are accepted in the file's order.
-        for await (const lines of inBatches(readLines(file))) {
-          const read = lines.map((line) => ({ number: line.number, item: callOf(line, action, run) }))
-          const answers = (
-            await sendBatch(
-              read.flatMap(({ item }) => ('status' in item ? [] : item)),
-              seconds,
-            )
-          ).values()
-          for (const { number, item } of read)
-            record(number, 'status' in item ? item : (answers.next().value as Answer))
-          advance(lines.length)
+        // One at a time, so that calls are accepted in the file's order. The next is read meanwhile.
+        let sending: Promise<void> | undefined
+        try {
+          for await (const lines of inBatches(readLines(file))) {
+            const read = lines.map((line) => ({ number: line.number, item: callOf(line, action, run) }))
+            await sending
+            sending = send(read).then(() => advance(read.length))
+            // Its failure is thrown where it is awaited.
+            sending.catch(() => {})
+          }
+        } finally {
+          await sending
         }
       },
     )
