@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import './require-node.js'
 import { existsSync } from 'node:fs'
 
 if (existsSync(new URL('../dist/cli/main.js', import.meta.url))) {

@@ -1,4 +1,5 @@
 // Runs before anything is installed, so it is plain JavaScript and uses Node's own modules only.
+import '../bin/require-node.js'
 import { spawnSync } from 'node:child_process'
 import { existsSync, readFileSync } from 'node:fs'
 
