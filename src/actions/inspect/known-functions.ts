@@ -6,7 +6,7 @@ const alwaysFrozen: [RegExp, string][] = [
   [/^(Date|Date\.now|(perf_hooks\.)?performance\.now|process\.hrtime(\.bigint)?|Temporal\.Now\.\w+)$/, useClock],
   [/^luxon\.DateTime\.now$/, useClock],
   [/^(Math\.random|crypto\.(webcrypto\.)?(randomBytes|randomInt|getRandomValues))$/, useRandom],
-  [/^(crypto\.(webcrypto\.)?)?randomUUID$|^uuid(\.v[1467]|v[47])?$|^uuidv7\.uuidv[47]$/, useRandomId],
+  [/^(crypto\.(webcrypto\.)?)?randomUUID(v7)?$|^uuid(\.v[1467]|v[47])?$|^uuidv7\.uuidv[47]$/, useRandomId],
   [/^nanoid(\/non-secure)?(\.(nanoid|customAlphabet))?$|^ulidx?(\.(ulid|monotonicFactory))?$/, useRandomId],
   [/^(cuid|@paralleldrive\/cuid2\.createId)$/, useRandomId],
 ]
@@ -22,6 +22,7 @@ const needValues: [RegExp, Misuse][] = [
   [/^(Boolean|Array\.isArray|Object\.(is|hasOwn)|assert(\.\w+)?)$/, 'branch'],
   [/^(String|JSON\.stringify|encodeURI(Component)?)$/, 'text'],
   [/^(Number(\.\w+)?|BigInt|parse(Int|Float)|is(NaN|Finite)|Math\.\w+|JSON\.parse|new Date|Date\.\w+)$/, 'compute'],
+  [/^(new )?Temporal\./, 'compute'],
   [/^(Array\.from|new (Set|Map))$|(^|\.)sql\.join$/, 'loop'],
   [/(^|\.)sql\.(raw|ref|id|table)$/, 'name'],
 ]
