@@ -15,7 +15,8 @@ export interface Sent {
 /** Signs and posts messages, on connections that it keeps. It follows no redirect. */
 export class Sender {
   // Each request has one deadline of its own, for all of its stages.
-  readonly #agent = new Agent({ headersTimeout: 0, bodyTimeout: 0 })
+  // Under HTTP/2 a timeout would keep its connection, so one that went silent would swallow every retry too.
+  readonly #agent = new Agent({ headersTimeout: 0, bodyTimeout: 0, allowH2: false })
 
   /** Does once what a claim's messages share. */
   to(target: Omit<Target, 'max_attempts' | 'backoff_ms' | 'concurrency'>): (message: Claimed) => Promise<Sent> {
