@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { z } from 'zod'
 
 // Random schemas, each with values that fit it or nearly do, to compare Acta's checks with Zod's.

@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { ExactNumber, isRecord, parseJson, stringifyJson } from '../../src/base/json.ts'
 import { nearestName } from '../../src/base/nearest.ts'

@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { createLogger, FaultLog } from '../../src/base/log.ts'
 import { Listener } from '../../src/db/listener.ts'

@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { header, useProject } from '../actions/deploy-support.ts'
 import { awkwardText, check } from './support.ts'

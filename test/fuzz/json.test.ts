@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { ActaError } from '../../src/base/errors.ts'
 import { parseJson, stringifyJson } from '../../src/base/json.ts'

@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { vi } from 'vitest'
 
 const { FUZZ_FACTOR = '1', FUZZ_SEED = '1' } = process.env

@@ -38,7 +38,7 @@ test("each try is a span under its execution, and the receiver's parent", async 
   const tries = collector.spans.filter(({ traceId, name }) => traceId === trace_id && name === 'deliver shop')
   tries.sort((a, b) => a.attributes['acta.attempt'] - b.attributes['acta.attempt'])
   expect(tries.map(({ spanId }) => `00-${trace_id}-${spanId}-01`)).toEqual(traceparents.slice(0, 2))
-  expect(tries.map(({ status }) => status.code)).toEqual([2, 0])
+  expect(tries.map(({ status }) => status.code ?? 0)).toEqual([2, 0])
   expect(collector.bodies.join()).not.toContain(shop.url)
 })
 
