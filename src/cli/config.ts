@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { UserError } from '../base/user-error.ts'
+import { urlsOfHosts } from '../db/primary.ts'
 import { embeddingSettings } from './settings/embeddings.ts'
 import { modelSettings } from './settings/models.ts'
 import { storageSettings } from './settings/storage.ts'
@@ -8,7 +9,8 @@ import { wholeNumber } from './settings/whole-number.ts'
 
 const connectionUrl = z.string('is not set. It looks like postgres://user:password@host:5432/database.').refine(
   // The URL class refuses the empty host of a Unix socket's address, which pg accepts.
-  (url) => /^postgres(ql)?:\/\//.test(url) && URL.canParse(url.replace('@/', '@socket/')),
+  (url) =>
+    /^postgres(ql)?:\/\//.test(url) && urlsOfHosts(url).every((one) => URL.canParse(one.replace('@/', '@socket/'))),
   'must look like postgres://user:password@host:5432/database, with special characters percent-encoded.',
 )
 

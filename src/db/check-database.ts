@@ -2,6 +2,7 @@ import { sql } from 'kysely'
 import { UserError } from '../base/user-error.ts'
 import type { Database } from './database.ts'
 import { ConnectionFault, sqlState } from './faults.ts'
+import { strayFunctions } from './restored.ts'
 import { readSchemaFiles } from './sql-files.ts'
 
 /** Fails with one line that names the setting and the cause, and never the password. */
@@ -24,6 +25,9 @@ export async function checkMigrated({ kysely }: Database): Promise<void> {
   )
   if (stored !== readSchemaFiles().hash) {
     throw new UserError('This database was migrated by another version of Acta. Run `acta migrate`.')
+  }
+  if ((await strayFunctions.execute(kysely)).rows.length > 0) {
+    throw new UserError("This database was restored without its functions' owners. Run `acta migrate`.")
   }
 }
 

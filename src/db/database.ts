@@ -2,7 +2,7 @@ import { type Compilable, CompiledQuery, Kysely, PostgresDialect, type RawBuilde
 import pg from 'pg'
 import { ConnectionFault, endsConnection } from './faults.ts'
 import { runInOneTrip } from './one-trip-transaction.ts'
-import { createPool } from './pool.ts'
+import { Pool } from './pool.ts'
 import type { Roles } from './roles.ts'
 import type { Tables } from './tables.ts'
 
@@ -45,12 +45,12 @@ const beginUnflushed = ['begin isolation level read committed', 'set local synch
 export class Database {
   /** Runs as the connecting user: for the command line, and for building queries. */
   readonly kysely: Kysely<Tables>
-  readonly #pool: pg.Pool
+  readonly #pool: Pool
   readonly #checked = new WeakSet<pg.PoolClient>()
   #roles: Roles | undefined
 
   constructor({ url, poolSize = 10 }: DatabaseOptions) {
-    this.#pool = createPool(url, poolSize)
+    this.#pool = new Pool(url, poolSize)
     this.kysely = new Kysely({ dialect: new PostgresDialect({ pool: this.#pool }) })
   }
 
@@ -108,8 +108,7 @@ export class Database {
     const client = await this.#pool.connect().catch((cause: unknown) => {
       throw new ConnectionFault(cause, false)
     })
-    const giveUp = (): unknown => client.connection.stream.destroy(new Error('The database stopped answering.'))
-    const deadline = setTimeout(giveUp, expectedMs + silenceMs)
+    const deadline = setTimeout(() => this.#pool.abandon(client), expectedMs + silenceMs)
     let broken = false
     try {
       return await use(client)

@@ -4,8 +4,9 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { sql } from 'kysely'
 import pg from 'pg'
 import type { FaultLog } from '../base/log.ts'
+import { clientConfig } from './client-config.ts'
 import type { Database } from './database.ts'
-import { clientConfig } from './pool.ts'
+import { type Primary, primaryOf } from './primary.ts'
 
 const probeEveryMs = 5000
 const probeTimeoutMs = 3000
@@ -19,7 +20,7 @@ export function privateChannel(): string {
 /** One LISTEN connection. Notifications only shorten a wait: every subscriber polls too, faster while not `healthy`. */
 export class Listener {
   healthy: boolean = false
-  readonly #url: string
+  readonly #primary: Primary
   readonly #database: Database
   readonly #faults: FaultLog
   readonly #handlers = new Map<string, ((payload: string) => void)[]>()
@@ -27,7 +28,7 @@ export class Listener {
   #running: Promise<void> | undefined
 
   constructor(url: string, database: Database, faults: FaultLog) {
-    this.#url = url
+    this.#primary = primaryOf(url)
     this.#database = database
     this.#faults = faults
   }
@@ -53,22 +54,26 @@ export class Listener {
     const { signal } = this.#stopping
     let backoffMs = 100
     while (!signal.aborted) {
-      const client = new pg.Client({ ...clientConfig(this.#url), query_timeout: probeTimeoutMs })
       try {
-        await this.#listen(client, settled)
+        await this.#listen(await this.#primary.url(), settled)
       } catch (error) {
-        if (!signal.aborted) this.#faults.report('LISTEN is not working; polling instead', error)
+        if (!signal.aborted) {
+          this.#faults.report('LISTEN is not working; polling instead', error)
+          this.#primary.doubt()
+        }
       }
       backoffMs = this.healthy ? 100 : Math.min(backoffMs * 2, longestBackoffMs)
       this.healthy = false
       settled()
-      client.connection.stream.destroy()
       await sleep(backoffMs, undefined, { signal }).catch(() => {})
     }
   }
 
   /** Ends only by throwing. */
-  async #listen(client: pg.Client, listening: () => void): Promise<void> {
+  async #listen(url: string, listening: () => void): Promise<void> {
+    this.#stopping.signal.throwIfAborted()
+    const client = new pg.Client({ ...clientConfig(url), query_timeout: probeTimeoutMs })
+    this.#primary.watch(client, url)
     const broken = new AbortController()
     const stop = (): void => broken.abort()
     const probeChannel = privateChannel()
@@ -94,6 +99,7 @@ export class Listener {
       throw broken.signal.reason ?? error
     } finally {
       broken.abort()
+      client.connection.stream.destroy()
     }
   }
 

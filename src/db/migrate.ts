@@ -4,6 +4,7 @@ import pg from 'pg'
 import { UserError } from '../base/user-error.ts'
 import type { Database } from './database.ts'
 import { sqlState } from './faults.ts'
+import { returnStrayFunctions } from './restored.ts'
 import { type Roles, readRoles, roleNames } from './roles.ts'
 import { readSchemaFiles, type SchemaFiles } from './sql-files.ts'
 import type { Tables } from './tables.ts'
@@ -21,6 +22,8 @@ export function migrate({ kysely }: Database): Promise<string[]> {
       const roles = await install(trx)
       const applied = await applyMigrations(trx, files, roles)
       await applyFunctions(trx, files, roles)
+      await probeSilentClients(trx)
+      await returnStrayFunctions(trx, roles)
       await sql`select acta.enable_vectors()`.execute(trx)
       await sql`commit`.execute(trx)
       return applied
@@ -31,7 +34,7 @@ export function migrate({ kysely }: Database): Promise<string[]> {
   })
 }
 
-/** Creates the schema and the roles on the first run. */
+/** Creates the schema on the first run. The roles are seen to on every run, since a dump does not hold them. */
 async function install(trx: Transaction): Promise<Roles> {
   const { rows } = await sql<{ database: string; installed: boolean; version: number; encoding: string; user: string }>`
     select current_database() as database, current_user as user, to_regclass('acta.installation') is not null as installed,
@@ -39,18 +42,18 @@ async function install(trx: Transaction): Promise<Roles> {
   const { database, installed, version, encoding, user } = rows[0] as (typeof rows)[number]
   if (version < 15) throw new UserError(`Acta needs PostgreSQL 15 or later, and this server is ${version}.`)
   if (encoding !== 'UTF8') throw new UserError(`Acta needs a UTF8 database, and "${database}" is ${encoding}.`)
-  if (installed) return readRoles(trx)
 
   // Once schema acta exists, "$user" in the search path would put that user's own new tables there.
-  if (user === 'acta') await pinSearchPath(trx, database)
-  const roles = roleNames(database)
+  if (user === 'acta' && !installed) await pinSearchPath(trx, database)
+  const roles = installed ? await readRoles(trx) : roleNames(database)
   try {
-    await sql`create schema if not exists acta`.execute(trx)
+    if (!installed) await sql`create schema if not exists acta`.execute(trx)
     for (const role of Object.values(roles)) await createRole(trx, role)
   } catch (error) {
     if (sqlState(error) !== '42501') throw error
     throw new UserError(`DATABASE_URL must name the database's owner, with CREATEROLE: ${(error as Error).message}.`)
   }
+  if (installed) return roles
   await sql`
     create table acta.installation (
       tenant_role text primary key, engine_role text not null, action_role text not null, schema_hash text
@@ -69,14 +72,29 @@ async function pinSearchPath(trx: Transaction, database: string): Promise<void> 
   )
 }
 
+/**
+ * The server would keep a vanished machine's connections for two hours, with any lock that a half-sent transaction took.
+ * These are the user's defaults, since a pooler refuses them at connection and a run resets its session's.
+ */
+async function probeSilentClients(trx: Transaction): Promise<void> {
+  const { rows } = await sql<{ statement: string }>`
+    select format('alter role session_user in database %I set %I = %s', current_database(), name, value) as statement
+    from (values ('tcp_keepalives_idle', 10), ('tcp_keepalives_interval', 2), ('tcp_keepalives_count', 5)) wanted (name, value)
+      join pg_settings using (name)
+    where source = 'default'`.execute(trx)
+  for (const { statement } of rows) await sql.raw(statement).execute(trx)
+}
+
 /** A role outlives a dropped database, so one may be there already. */
 async function createRole(trx: Transaction, role: string): Promise<void> {
-  const { rows } = await sql<{ privileged: boolean }>`
-    select rolsuper or rolbypassrls as privileged from pg_roles where rolname = ${role}`.execute(trx)
+  const { rows } = await sql<{ privileged: boolean; usable: boolean }>`
+    select rolsuper or rolbypassrls as privileged,
+      pg_has_role(oid, case when current_setting('server_version_num')::integer < 160000 then 'member' else 'set' end) as usable
+    from pg_roles where rolname = ${role}`.execute(trx)
   if (rows[0]?.privileged) throw new UserError(`Role "${role}" exists and bypasses row-level security. Drop it first.`)
   const name = sql.raw(pg.escapeIdentifier(role))
   if (rows.length === 0) await sql`create role ${name}`.execute(trx)
-  await sql`grant ${name} to current_user`.execute(trx)
+  if (!rows[0]?.usable) await sql`grant ${name} to current_user`.execute(trx)
 }
 
 /** Fills in psql-style variables such as :"engine_role". */

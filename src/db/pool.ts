@@ -1,26 +1,55 @@
 import pg from 'pg'
-import { parseJson } from '../base/json.ts'
+import { clientConfig } from './client-config.ts'
+import { type Primary, primaryOf } from './primary.ts'
 
-const types = new pg.TypeOverrides()
-types.setTypeParser(pg.types.builtins.JSON, parseJson)
-types.setTypeParser(pg.types.builtins.JSONB, parseJson)
+/** Connections to whichever of the URL's hosts is the primary. */
+export class Pool {
+  readonly #primary: Primary
+  readonly #pool: pg.Pool
+  readonly #idle = new Set<pg.PoolClient>()
 
-export function clientConfig(url: string): pg.ClientConfig {
-  return {
-    connectionString: url,
-    fallback_application_name: 'acta',
-    connectionTimeoutMillis: 5000,
-    keepAlive: true,
-    keepAliveInitialDelayMillis: 10_000,
-    types,
+  constructor(url: string, size: number) {
+    const primary = primaryOf(url)
+    this.#primary = primary
+    class WatchedClient extends pg.Client {
+      constructor(config?: pg.ClientConfig) {
+        super(config)
+        // A broken connection also fails its queries, which is where it is handled. Unheard, the event ends the process.
+        this.on('error', () => primary.doubt())
+        primary.watch(this, config?.connectionString as string)
+      }
+    }
+    // Connections are kept for long, because a new one must compile every function and plan again.
+    this.#pool = new pg.Pool({ ...clientConfig(url), Client: WatchedClient, max: size, idleTimeoutMillis: 300_000 })
+    this.#pool.on('error', () => {})
+    this.#pool.on('acquire', (client) => this.#idle.delete(client))
+    this.#pool.on('remove', (client) => this.#idle.delete(client))
+    this.#pool.on('release', (broken, client) => (broken ? primary.doubt() : this.#idle.add(client)))
   }
-}
 
-export function createPool(url: string, size: number): pg.Pool {
-  // Connections are kept for long, because a new one must compile every function and plan again.
-  const pool = new pg.Pool({ ...clientConfig(url), max: size, idleTimeoutMillis: 300_000 })
-  // A broken connection also fails its queries, which is where it is handled. Unheard, the event ends the process.
-  pool.on('error', () => {})
-  pool.on('connect', (client) => client.on('error', () => {}))
-  return pool
+  /** Kysely asks for these. */
+  get options(): pg.PoolOptions {
+    return this.#pool.options
+  }
+
+  async connect(): Promise<pg.PoolClient> {
+    this.options.connectionString = await this.#primary.url()
+    try {
+      return await this.#pool.connect()
+    } catch (error) {
+      this.#primary.doubt()
+      throw error
+    }
+  }
+
+  /** Ends a silent connection, and the idle ones: each would otherwise have to be found silent in its turn. */
+  abandon(silent: pg.PoolClient): void {
+    for (const client of [silent, ...this.#idle]) {
+      client.connection.stream.destroy(new Error('The database stopped answering.'))
+    }
+  }
+
+  end(): Promise<void> {
+    return this.#pool.end()
+  }
 }

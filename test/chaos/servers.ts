@@ -16,6 +16,8 @@ const settings = {
   wal_retrieve_retry_interval: '100ms',
 }
 
+export const synchronousStandby = "select from pg_stat_replication where sync_state = 'sync' and state = 'streaming'"
+
 export async function queryOnce(url, text) {
   const client = new pg.Client(url)
   await client.connect()
@@ -25,10 +27,10 @@ export async function queryOnce(url, text) {
 /** A primary and its synchronous standby, which replicates through a proxy. */
 export class Servers {
   primary
+  standby
   replication
   /** Told the primary's URL whenever it may have changed. */
   onMoved = (_url) => {}
-  #standby
   #root
   #signal
   #made = 0
@@ -53,13 +55,13 @@ export class Servers {
   async promoteStandby() {
     const lost = this.primary
     for (const link of this.replication.links) link.cut()
-    await queryOnce(this.#standby.url, 'select pg_promote()')
-    this.#follow(this.#standby)
+    await queryOnce(this.standby.url, 'select pg_promote()')
+    this.#follow(this.standby)
     await Promise.all([this.#buildStandby(), rm(lost.dir, { recursive: true })])
   }
 
   async stop() {
-    await Promise.all([this.primary?.crash(), this.#standby?.crash(), this.replication?.close()])
+    await Promise.all([this.primary?.crash(), this.standby?.crash(), this.replication?.close()])
   }
 
   #follow(primary) {
@@ -98,12 +100,11 @@ export class Servers {
     ])
     const [code] = await once(backup, 'exit', { signal: this.#signal }).finally(() => backup.kill())
     if (code !== 0) throw new Error(`pg_basebackup failed:\n${await readFile(home.logFile, 'utf8')}`)
-    this.#standby = await this.#startIn(dir)
+    this.standby = await this.#startIn(dir)
     await this.#untilSynchronous()
   }
 
   #untilSynchronous() {
-    const streaming = "select from pg_stat_replication where sync_state = 'sync' and state = 'streaming'"
-    return until(async () => (await queryOnce(this.primary.url, streaming)).length > 0, this.#signal)
+    return until(async () => (await queryOnce(this.primary.url, synchronousStandby)).length > 0, this.#signal)
   }
 }
