@@ -33,7 +33,7 @@ export function createClients({ calls, apis, key, random, signal }) {
     while (!signal.aborted) {
       const answer = await request(client.api, ...message)
       if (answer) return answer.execution
-      client.api = random.pick(apis)
+      client.api = random.pick(apis.filter((api) => api !== client.api))
       await sleep(retryMs)
     }
   }

@@ -1,18 +1,12 @@
 import { randomInt } from 'node:crypto'
-import { mkdtemp, rm, writeFile } from 'node:fs/promises'
+import { mkdtemp, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { Command, InvalidArgumentError } from 'commander'
-import { findViolations } from './checks.ts'
+import { Command } from 'commander'
 import { faultKinds } from './faults.ts'
+import { wholeNumber } from './options.ts'
+import { report } from './report.ts'
 import { runChaos } from './run.ts'
-
-const examplesShown = 5
-
-const wholeNumber = (least, most) => (text) => {
-  if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text)
-  throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`)
-}
 
 const options = new Command('npm run chaos --')
   .description("Runs bank transfers under faults, then checks the clients' log against the database.")
@@ -47,18 +41,7 @@ function summarise({ executions }, violations) {
 async function main(dir) {
   console.log(`Seed ${options.seed}: ${options.executions} executions, ${options.faults} faults`)
   const evidence = await runChaos({ ...options, dir, interrupted: interruption.signal, onStrike })
-  const violations = findViolations(evidence)
-  for (const [check, found] of Object.entries(violations)) {
-    console.log(`${check}: ${found.length === 0 ? 'holds' : `${found.length} violations`}`)
-    for (const violation of found.slice(0, examplesShown)) console.log(`  ${violation}`)
-  }
-  const count = Object.values(violations).flat().length
-  if (count > 0) {
-    for (const [name, rows] of Object.entries({ ...evidence, violations })) {
-      await writeFile(join(dir, `${name}.json`), JSON.stringify(rows))
-    }
-    console.log(`The evidence, the logs and the data are kept in ${dir}`)
-  } else await rm(dir, { recursive: true })
+  const count = await report(evidence, dir)
   console.log(summarise(evidence, count))
   return count > 0 ? 1 : 0
 }

@@ -17,7 +17,7 @@ const project = fileURLToPath(new URL('project', import.meta.url))
 const serviceNames = ['api-1', 'api-2', 'worker-1', 'worker-2', 'worker-3']
 const stuckMs = 90_000
 
-async function openBank(serverUrl) {
+export async function openBank(serverUrl) {
   process.env.TEST_DATABASE_URL = serverUrl
   const { name, url, database, query } = await createTestDatabase()
   await query(await readFile(`${project}/schema.sql`, 'utf8'))

@@ -11,7 +11,7 @@ const endWithParent = [
   'data:text/javascript,process.stdin.on("end",()=>process.kill(process.pid,9)).resume()',
 ]
 
-/** An API or a worker, which reaches the database through a proxy of its own. */
+/** An API or a worker, which reaches the database through a proxy of its own, unless `env` says how. */
 export class Service {
   /** An API's address, while it runs. */
   url
@@ -19,15 +19,19 @@ export class Service {
   deaths = []
   #process
 
-  constructor({ name, command, proxy, dir, signal }) {
-    Object.assign(this, { name, command, proxy, dir, signal })
+  constructor({ name, command, proxy, env = { DATABASE_URL: proxy.url }, launcher, dir, signal }) {
+    Object.assign(this, { name, command, proxy, env, launcher, dir, signal })
+  }
+
+  get pid() {
+    return JSON.parse(this.#process.lines.find((line) => line.includes(' ready"'))).pid
   }
 
   /** Tries again as a supervisor would, since a process does not start while the database is down. */
   async start() {
     while (!this.#process) {
       this.signal.throwIfAborted()
-      this.#process = await startService(this.command, { DATABASE_URL: this.proxy.url }, endWithParent).catch((error) =>
+      this.#process = await startService(this.command, this.env, endWithParent, this.launcher).catch((error) =>
         sleep(500, void this.#keepLog([error.message])),
       )
     }
@@ -43,9 +47,8 @@ export class Service {
 
   /** Frozen until `wait` settles. A shell does it, so that the process thaws even if this one is killed. */
   async freezeDuring(wait) {
-    const { pid } = JSON.parse(this.#process.lines.find((line) => line.includes(' ready"')))
     const script = 'kill -STOP "$0"; read _; kill -CONT "$0"'
-    const shell = spawn('/bin/sh', ['-c', script, pid], { stdio: ['pipe', 'ignore', 'ignore'], detached: true })
+    const shell = spawn('/bin/sh', ['-c', script, this.pid], { stdio: ['pipe', 'ignore', 'ignore'], detached: true })
     await Promise.all([once(shell, 'exit'), wait.finally(() => shell.stdin.end())])
   }
 

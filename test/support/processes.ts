@@ -4,11 +4,10 @@ import { join } from 'node:path'
 import { createInterface } from 'node:readline'
 import { packageRoot } from '../../src/base/package-root.ts'
 
-/** Starts the real `acta` command. */
-export function spawnActa(args, env, nodeArgs = []) {
-  const child = spawn(process.execPath, [...nodeArgs, join(packageRoot, 'bin/acta.js'), ...args], {
-    env: { PATH: process.env.PATH, ...env },
-  })
+/** Starts the real `acta` command, through the command in `launcher` if there is one. */
+export function spawnActa(args, env, nodeArgs = [], launcher = []) {
+  const [program, ...rest] = [...launcher, process.execPath, ...nodeArgs, join(packageRoot, 'bin/acta.js'), ...args]
+  const child = spawn(program, rest, { env: { PATH: process.env.PATH, ...env } })
   const lines = []
   const output = { stdout: createInterface(child.stdout), stderr: createInterface(child.stderr) }
   for (const stream of Object.values(output)) stream.on('line', (line) => lines.push(line))
@@ -33,8 +32,8 @@ export async function runActa(args, env) {
 }
 
 /** Resolves when `acta api` or `acta worker` says that it is ready. */
-export function startService(command, env, nodeArgs = []) {
-  const service = spawnActa([command], { PORT: '0', ...env }, nodeArgs)
+export function startService(command, env, nodeArgs = [], launcher = []) {
+  const service = spawnActa([command], { PORT: '0', ...env }, nodeArgs, launcher)
   return new Promise((resolve, reject) => {
     service.stdout.on('line', (line) => {
       if (line.includes(`"${command} ready"`)) resolve({ ...service, url: JSON.parse(line).url })
