@@ -33,6 +33,7 @@ create table acta.outbox (
 );
 
 create index outbox_execution on acta.outbox (tenant_id, execution_id) where execution_id is not null;
+create index outbox_trace on acta.outbox (tenant_id, trace_id) where execution_id is null;
 create index outbox_status on acta.outbox (tenant_id, status, message_id) where status in ('dead', 'withdrawn');
 create index outbox_finished on acta.outbox (tenant_id, finished_at) where finished_at is not null;
 

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
-import { type RawBuilder, type SqlBool, sql } from 'kysely'
+import { type SelectQueryBuilder, type SqlBool, sql } from 'kysely'
 import { z } from 'zod'
 import { Marks } from '../actions/schema/marks.ts'
 import { invalidInput } from '../base/errors.ts'
@@ -8,7 +8,9 @@ import { isRecord } from '../base/json.ts'
 import { readJson } from '../base/read-json.ts'
 import type { Database } from '../db/database.ts'
 import { readPage } from '../db/read-page.ts'
-import { executionStatuses } from '../db/tables.ts'
+import { type Found, searchPage } from '../db/search-page.ts'
+import { executionStatuses, type Tables } from '../db/tables.ts'
+import { type Condition, createdWithin, equalTo, openWindow } from '../db/window.ts'
 import { type Caller, hasScope } from '../identity/caller.ts'
 import type { Execution } from './execution.ts'
 import { maskExecutionsFor } from './mask.ts'
@@ -39,28 +41,18 @@ function checkedJson(filter: string): string {
   }
 }
 
-/** One index leads a search. The other filters are tried on this many executions at a time, for up to `searchMs`. */
-const scanLimit = 5000
-const searchMs = 400
-
 type Filters = z.output<typeof executionFilters>
+type Executions = SelectQueryBuilder<Tables, 'acta.action_executions', object>
 
-/** The conditions that have an index, with the likely rarest first. */
-function indexedConditions(caller: Caller, filters: Filters): RawBuilder<SqlBool>[] {
-  const { trace_id, status } = filters
-  const equals = (column: string, value: string | undefined): RawBuilder<SqlBool>[] =>
-    value === undefined ? [] : [sql`${sql.ref(column)} = ${value}`]
+function indexedConditions(caller: Caller, filters: Filters): Condition[] {
+  const { trace_id, status, state_key, parent_id, caller_id, action } = filters
   // Written so that each half has an index: an execution that began its own trace is found by its id.
   const inTrace = sql<SqlBool>`
     trace_id = ${trace_id} and (execution_id = ${trace_id} or trace_id = ${trace_id} and trace_id <> execution_id)`
   return [
     ...(trace_id ? [inTrace] : []),
-    ...equals('state_key', filters.state_key),
-    ...equals('parent_id', filters.parent_id),
-    ...equals('status', status === 'success' ? undefined : status),
-    ...equals('caller_id', filters.caller_id),
-    ...equals('caller_id', hasScope(caller, 'read') || hasScope(caller, 'approve') ? undefined : caller.agent_id),
-    ...equals('action', filters.action),
+    ...equalTo({ state_key, parent_id, status: status === 'success' ? undefined : status, caller_id, action }),
+    ...equalTo({ caller_id: hasScope(caller, 'read') || hasScope(caller, 'approve') ? undefined : caller.agent_id }),
   ]
 }
 
@@ -77,26 +69,21 @@ function stillMatches(shown: Execution, { input, state_key }: Filters): boolean 
   return input === undefined || contains(shown.input, JSON.parse(checkedJson(input)))
 }
 
-/** Newest first. A search that runs out of time gives a short or empty page, with a cursor. */
-export async function listExecutions(database: Database, caller: Caller, filters: Filters): Promise<Page<Execution>> {
-  const deadline = performance.now() + searchMs
-  const items: Execution[] = []
-  let { cursor } = filters
-  while (true) {
-    const page = await scanOnce(database, caller, { ...filters, cursor, limit: filters.limit - items.length })
-    const shown = await maskExecutionsFor(database, caller, page.items)
-    const kept = shown.filter((item, at) => item === page.items[at] || stillMatches(item, filters))
-    items.push(...kept)
-    // A page that ends at its last item is full, by count or by size.
-    const isFull = items.length === filters.limit || page.next_cursor === kept.at(-1)?.execution_id
-    if (!page.next_cursor || isFull || performance.now() > deadline) return { items, next_cursor: page.next_cursor }
-    cursor = page.next_cursor
-  }
+/** Newest first. */
+export function listExecutions(database: Database, caller: Caller, filters: Filters): Promise<Page<Execution>> {
+  return searchPage(filters, async (paging) => {
+    const { items, next_cursor, edge } = await scanOnce(database, caller, { ...filters, ...paging })
+    const shown = await maskExecutionsFor(database, caller, items)
+    const kept = shown.filter((item, at) => item === items[at] || stillMatches(item, filters))
+    // Where masking has dropped the last item, the page is not full after all.
+    const goesOn = next_cursor !== null && next_cursor !== kept.at(-1)?.execution_id
+    return goesOn ? { items: kept, next_cursor: null, edge: next_cursor } : { items: kept, next_cursor, edge }
+  })
 }
 
-async function scanOnce(database: Database, caller: Caller, filters: Filters): Promise<Page<Execution>> {
+async function scanOnce(database: Database, caller: Caller, filters: Filters): Promise<Found<Execution>> {
   const { status, created_after, created_before, input, cursor, limit } = filters
-  const [leading, ...others] = indexedConditions(caller, filters)
+  const others: Condition[] = []
   if (status === 'success') others.push(sql`status = 'success'`)
   if (hasScope(caller, 'approve') && !hasScope(caller, 'read')) {
     const decidable = sql`approval is not null and coalesce(action = any (${caller.actions}), true)`
@@ -110,36 +97,20 @@ async function scanOnce(database: Database, caller: Caller, filters: Filters): P
     others.push(sql`input @> ${json} and (caller_id = ${caller.agent_id} or ${isClear})`)
   }
 
-  let candidates = database.kysely.selectFrom('acta.action_executions').orderBy('execution_id', 'desc')
-  if (leading) candidates = candidates.where(leading)
-  // The subqueries hide the times from the planner, which reads the whole log if it expects no row to match.
-  if (created_after) {
-    candidates = candidates.where(sql<SqlBool>`
-      created_at >= (select ${created_after}::timestamptz) and execution_id >= (select rpad(acta.id_prefix(${created_after}), 32, '0')::uuid)`)
-  }
-  if (created_before) {
-    candidates = candidates.where(sql<SqlBool>`
-      created_at < (select ${created_before}::timestamptz) and execution_id <= (select rpad(acta.id_prefix(${created_before}), 32, 'f')::uuid)`)
-  }
-  if (cursor) candidates = candidates.where('execution_id', '<', cursor)
-
-  // Read first: executions that arrive before the second query then only widen its range.
-  const lastToScan = candidates
-    .select('execution_id')
-    .offset(scanLimit - 1)
-    .limit(1)
-  const [edge] = others.length > 0 ? await database.asTenant(caller.tenant_id, lastToScan) : []
-  if (edge) candidates = candidates.where('execution_id', '>=', edge.execution_id)
-  // The offset keeps the other conditions out of the inner plan, which could otherwise take a longer index for them.
-  const scanned = candidates.selectAll().$if(others.length > 0, (inner) => inner.offset(sql.lit(0)))
-  const source = database.kysely.selectFrom(scanned.as('scanned')) as unknown as typeof candidates
-  let query = withColumns(source).orderBy('execution_id', 'desc')
-  for (const condition of others) query = query.where(condition)
+  const { rows, edge } = await openWindow(database, caller.tenant_id, {
+    table: 'acta.action_executions',
+    id: 'execution_id',
+    cursor,
+    indexed: indexedConditions(caller, filters),
+    others,
+    range: createdWithin('execution_id', created_after, created_before),
+  })
+  const source = database.kysely.selectFrom(rows.as('found')) as unknown as Executions
   const page = await readPage<Execution>(database, caller.tenant_id, {
-    query,
+    query: withColumns(source).orderBy('execution_id', 'desc'),
     limit,
     payloads: ['input', 'output'],
     cursorOf: (item) => item.execution_id,
   })
-  return { ...page, next_cursor: page.next_cursor ?? edge?.execution_id ?? null }
+  return { ...page, edge }
 }

@@ -1,9 +1,11 @@
-import { sql } from 'kysely'
+import { type RawBuilder, type SqlBool, sql } from 'kysely'
 import { ActaError } from '../base/errors.ts'
 import type { Page } from '../base/fields.ts'
 import type { Database } from '../db/database.ts'
 import { isoTime } from '../db/iso-time.ts'
 import { readPage } from '../db/read-page.ts'
+import { type Found, searchPage } from '../db/search-page.ts'
+import { allOf, type Condition, equalTo, openWindow, type Window } from '../db/window.ts'
 import { type Caller, hasScope } from '../identity/caller.ts'
 import type { Message, MessageStatus } from './message.ts'
 
@@ -50,17 +52,51 @@ export async function findMessage(database: Database, caller: Caller, id: string
 }
 
 export function listMessages(database: Database, caller: Caller, filters: MessageFilters): Promise<Page<Message>> {
+  return searchPage(filters, (paging) => scanOnce(database, caller, { ...filters, ...paging }))
+}
+
+/** A pending message is found by its row in the queue. */
+async function pendingWindow(
+  database: Database,
+  tenantId: string,
+  others: Condition[],
+  cursor?: string,
+): Promise<Window> {
+  const search = { table: 'acta.outbox_queue', id: 'message_id', cursor, indexed: [], others: [] }
+  const { rows, edge } = await openWindow(database, tenantId, { ...search, isGuarded: others.length > 0 })
+  return {
+    rows: sql`(
+      select message_id from ${rows} queued, lateral (
+        select from acta.outbox where message_id = queued.message_id and ${allOf(others)} offset 0) message)`,
+    edge,
+  }
+}
+
+async function scanOnce(database: Database, caller: Caller, filters: MessageFilters): Promise<Found<Message>> {
   const { status, destination, execution_id, cursor, limit } = filters
-  let query = visibleTo(database, caller).orderBy('message.message_id', 'desc')
-  if (status === 'pending') query = query.where('queued.message_id', 'is not', null)
-  else if (status) query = query.where('status', '=', status)
-  if (destination) query = query.where('message.destination', '=', destination)
-  if (execution_id) query = query.where('execution_id', '=', execution_id)
-  if (cursor) query = query.where('message.message_id', '<', cursor)
-  return readPage<Message>(database, caller.tenant_id, {
-    query,
+  const isRare = status === 'dead' || status === 'withdrawn'
+  const indexed = equalTo({ execution_id, status: isRare ? status : undefined })
+  // An index for any of these would slow every delivery.
+  const others = equalTo({
+    destination,
+    status: isRare ? undefined : status,
+    caller_id: hasScope(caller, 'read') ? undefined : caller.agent_id,
+  })
+  const { rows, edge } = await (status === 'pending' && !execution_id
+    ? pendingWindow(database, caller.tenant_id, others, cursor)
+    : openWindow(database, caller.tenant_id, { table: 'acta.outbox', id: 'message_id', cursor, indexed, others }))
+  const idsOf = (count: number): RawBuilder<string[]> =>
+    sql`array(select message_id from ${rows} found order by message_id desc limit ${count})`
+  const page = await readPage<Message>(database, caller.tenant_id, {
+    query: {
+      limit: (count) =>
+        visibleTo(database, caller)
+          .where(sql<SqlBool>`message.message_id = any (${idsOf(count)})`)
+          .orderBy('message.message_id', 'desc'),
+    },
     limit,
     payloads: ['payload', 'reply'],
     cursorOf: ({ message_id }) => message_id,
   })
+  return { ...page, edge }
 }

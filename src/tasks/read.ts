@@ -4,6 +4,8 @@ import { ActaError } from '../base/errors.ts'
 import { type Page, pageSize, text } from '../base/fields.ts'
 import type { Database } from '../db/database.ts'
 import { readPage } from '../db/read-page.ts'
+import { searchPage } from '../db/search-page.ts'
+import { type Condition, equalTo, openWindow } from '../db/window.ts'
 import { type Caller, hasScope } from '../identity/caller.ts'
 import { type Task, taskColumns, taskSchema, taskStatus } from './task.ts'
 
@@ -68,26 +70,45 @@ export async function requireOversight(database: Database, caller: Caller, id: s
   throw new ActaError('forbidden', `Only its assigner, an agent above it or its project's owner can ${verb} a task.`)
 }
 
-export function listTasks(
+const fewTasks = 1000
+
+/**
+ * An agent sees tasks only in the trees that it or one of its projects has a part in. Where those are few, saying so
+ * lets an index find them all, however old they are.
+ */
+async function withinReach(database: Database, caller: Caller): Promise<Condition[]> {
+  const rootsWhere = (condition: Condition): RawBuilder<string> =>
+    sql`(select root_id from acta.tasks where ${condition} order by task_id desc limit ${fewTasks})`
+  const found = await database.asAgent(
+    caller,
+    sql<{ root_id: string }>`
+      ${rootsWhere(sql`assignee_id = ${caller.agent_id}`)}
+      union all ${rootsWhere(sql`assigner_id = ${caller.agent_id}`)}
+      union all select root_id from acta.my_projects mine, lateral ${rootsWhere(sql`project_id = mine.project_id`)} roots
+      limit ${fewTasks}`,
+  )
+  return found.length === fewTasks ? [] : [sql`root_id = any (${found.map(({ root_id }) => root_id)}::uuid[])`]
+}
+
+export async function listTasks(
   database: Database,
   caller: Caller,
   request: z.output<typeof taskFilters>,
 ): Promise<Page<Task>> {
-  const { limit, cursor, level, ...filters } = request
-  const conditions = Object.entries(filters).flatMap(([column, value]) =>
-    value === undefined ? [] : sql`${sql.ref(column)} = ${value}`,
-  )
-  if (level) conditions.push(sql`parent_id is null`)
-  if (cursor) conditions.push(sql`task_id < ${cursor}`)
-  const where = sql.join([sql`true`, ...conditions], sql` and `)
-  return readPage<Task>(database, caller, {
-    query: {
-      limit: (count) =>
-        sql<Task>`(select ${taskColumns} from acta.tasks where ${where} order by task_id desc limit ${count})`,
-    },
-    limit,
-    payloads: ['goal', 'constraints', 'acceptance_criteria', 'result_schema', 'result'],
-    cursorOf: ({ task_id }) => task_id,
+  const { limit: _limit, cursor: _cursor, level, ...filters } = request
+  const isGuarded = !hasScope(caller, 'read') && ![filters.assignee_id, filters.assigner_id].includes(caller.agent_id)
+  const indexed = [...equalTo(filters), ...(isGuarded ? await withinReach(database, caller) : [])]
+  const others: Condition[] = level ? [sql`parent_id is null`] : []
+  return searchPage(request, async ({ limit, cursor }) => {
+    const search = { table: 'acta.tasks', id: 'task_id', cursor, indexed, others, isGuarded }
+    const { rows, edge } = await openWindow(database, caller.tenant_id, search)
+    const page = await readPage<Task>(database, caller, {
+      query: { limit: (count) => sql`(select ${taskColumns} from ${rows} tasks order by task_id desc limit ${count})` },
+      limit,
+      payloads: ['goal', 'constraints', 'acceptance_criteria', 'result_schema', 'result'],
+      cursorOf: ({ task_id }) => task_id,
+    })
+    return { ...page, edge }
   })
 }
 
