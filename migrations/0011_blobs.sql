@@ -29,6 +29,12 @@ create table acta.blob_chunks (
   foreign key (tenant_id, blob_id) references acta.blobs on delete cascade
 );
 
+-- Several times faster than the default, which a server that was built without it keeps.
+do $$ begin
+  alter table acta.blob_chunks alter data set compression lz4;
+exception when feature_not_supported then null;
+end $$;
+
 alter table acta.blobs enable row level security;
 alter table acta.blob_chunks enable row level security;
 

@@ -19,3 +19,5 @@ grant delete on acta.execution_log to :"engine_role";
 -- Only calls that have a key pay for it, and their ids ascend, so each adds to the last page. With no tenant_id in
 -- it, no plan can mistake it for the primary key, or the reverse.
 create index idempotency_keys_execution on acta.idempotency_keys (execution_id);
+
+create type acta.archived_key as (key_hash bytea, sent_hash bytea, input_hash bytea);

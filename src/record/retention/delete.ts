@@ -5,7 +5,7 @@ import { sqlState } from '../../db/faults.ts'
 import { statementLimit } from './archive.ts'
 import type { Deleting, Place, Trimming } from './place.ts'
 
-const batchSize = 250
+const batchSize = 1000
 const lockNotAvailable = '55P03'
 /** Leaves the step well within its lease. */
 const mostStepMs = 10_000

@@ -7,20 +7,26 @@ set timezone = 'UTC' set bytea_output = hex set extra_float_digits = 1
 as $$
 declare
   v_rows refcursor;
+  v_columns text;
   v_bytes integer := 0;
 begin
   case p_kind
   when 'execution' then
-    open v_rows no scroll for
-    select wanted, to_jsonb(whole) || jsonb_build_object(
-      'trace_id', replace(trace_id::text, '-', ''), 'created_at', acta.iso_time(created_at),
-      'run_at', acta.iso_time(run_at), 'started_at', acta.iso_time(started_at), 'finished_at', acta.iso_time(finished_at),
-      'origin', coalesce(origin, 'api'), 'attempt_errors', coalesce(attempt_errors, '[]'),
-      'idempotency_keys', array(
-        select jsonb_build_object('key_hash', key_hash, 'sent_hash', sent_hash, 'input_hash', input_hash)
-        from acta.idempotency_keys where execution_id = wanted))
-    from unnest(p_ids) wanted,
-      lateral (select * from acta.execution_log where tenant_id = p_tenant_id and execution_id = wanted offset 0) whole;
+    -- These are most of the work, and writing them as text is cheaper than building a jsonb.
+    select string_agg(case
+      when attname = 'trace_id' then $e$replace(trace_id::text, '-', '')$e$
+      when attname = 'origin' then $e$coalesce(origin, 'api')$e$
+      when attname = 'attempt_errors' then $e$coalesce(attempt_errors, '[]')$e$
+      when attname in ('created_at', 'run_at', 'started_at', 'finished_at') then format('acta.iso_time(%I)', attname)
+      else quote_ident(attname) end || ' as ' || quote_ident(attname), ', ' order by attnum)
+    into v_columns from pg_attribute where attrelid = 'acta.execution_log'::regclass and attnum > 0 and not attisdropped;
+    open v_rows no scroll for execute format($q$
+      select wanted, row_to_json(whole) from unnest($2) wanted, lateral (
+        select %s, array(
+          select row(key_hash, sent_hash, input_hash)::acta.archived_key from acta.idempotency_keys where execution_id = wanted
+        ) as idempotency_keys
+        from acta.execution_log where tenant_id = $1 and execution_id = wanted offset 0) whole$q$, v_columns)
+    using p_tenant_id, p_ids;
   when 'event' then
     open v_rows no scroll for
     select wanted, to_jsonb(whole) || jsonb_build_object(

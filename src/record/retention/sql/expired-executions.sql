@@ -9,13 +9,11 @@ declare
 begin
   -- Each `offset 0` makes its subquery one look-up for each row, whatever the statistics say.
   return query
-  with firsts as (
-    -- The ids of a batch or a saga differ only in their counter.
-    select id as first_id, case when together_id = id then (left(id::text, -3) || 'fff')::uuid else id end as last_id
-    from unnest(p_ids) id, lateral (
-      select case when undoes is null then coalesce(batch_id, saga_id) end as together_id from acta.execution_log
-      where tenant_id = p_tenant_id and execution_id = id offset 0) log
-    where coalesce(together_id, id) = id
+  with logged as materialized (
+    select log.* from unnest(p_ids) id, lateral (
+      select case when undoes is null then coalesce(batch_id, saga_id) end as together_id,
+        execution_id, status, finished_at, origin, parent_id, saga_id
+      from acta.execution_log where tenant_id = p_tenant_id and execution_id = id offset 0) log
   ), members as materialized (
     select first_id, e.execution_id, e.saga_id is not null and e.status <> 'success' as fails_saga,
       rollback.status <> 'success' as not_undone,
@@ -30,15 +28,22 @@ begin
             select status from acta.outbox where tenant_id = p_tenant_id and execution_id between e.execution_id and e.execution_id
             order by execution_id offset 0) sent
           where status in ('pending', 'dead')) as is_kept
-    from firsts
-    cross join lateral (
-      select execution_id, status, finished_at, origin, parent_id, saga_id from acta.action_executions
-      where tenant_id = p_tenant_id and execution_id between first_id and last_id offset 0) e
+    from (
+      select execution_id as first_id, execution_id, status, finished_at, origin, parent_id, saga_id
+      from logged where together_id is null
+      union all
+      select together_id, item.* from logged, lateral (
+        select execution_id, status, finished_at, origin, parent_id, saga_id from acta.action_executions
+        -- The ids of a batch or a saga differ only in their counter.
+        where tenant_id = p_tenant_id and execution_id between together_id and (left(together_id::text, -3) || 'fff')::uuid
+        offset 0) item
+      where together_id = logged.execution_id) e
     left join lateral (
-      select status, finished_at from acta.action_executions
-      where tenant_id = p_tenant_id and execution_id = (
+      select undoing.* from (
         select execution_id from acta.idempotency_keys
-        where tenant_id = p_tenant_id and key_hash = acta.rollback_key(e.execution_id))
+        where tenant_id = p_tenant_id and key_hash = acta.rollback_key(e.execution_id) offset 0) held, lateral (
+        select status, finished_at from acta.action_executions
+        where tenant_id = p_tenant_id and execution_id = held.execution_id offset 0) undoing
       offset 0) rollback on true
   ), needed (execution_id) as (
     select * from acta.unread_ids(p_tenant_id)
@@ -49,11 +54,11 @@ begin
     union all
     select saga_id from acta.saga_checks where tenant_id = p_tenant_id
   )
-  select unnest(array_agg(execution_id)) from (
-    select *, execution_id = any (array(select execution_id from members intersect select * from needed)) as is_needed
-    from members) judged
-  group by first_id
-  -- A failed saga whose rollback did not succeed waits for a person.
-  having not bool_or(is_kept or is_needed) and (bool_or(fails_saga) and bool_or(not_undone)) is not true;
+  select execution_id from members where first_id not in (
+    select first_id from members
+    where is_kept or execution_id = any (array(select execution_id from members intersect select * from needed))
+    union all (
+      -- A failed saga whose rollback did not succeed waits for a person.
+      select first_id from members where fails_saga intersect select first_id from members where not_undone));
 end
 $$;
