@@ -1,14 +1,13 @@
 import type pg from 'pg'
 import { ConnectionFault, isConflict, sqlState } from '../db/faults.ts'
+import { groupLimits } from './group-limits.ts'
 import type { Member } from './member.ts'
 import type { News } from './news.ts'
 import { type GroupResult, type Limits, runGroup, runUnclaimed, type Turn } from './run-group.ts'
 import type { RunnerContext } from './runner-context.ts'
 
-/** The timeout is the least that an action may declare, so no member can outlast its own. */
-const limits: Limits = { timeoutMs: 100, budgetMs: 25, lockTimeoutMs: 20 }
 /** While rows are locked, many members may be blocked, and each wait delays all other work. */
-const impatient: Limits = { ...limits, lockTimeoutMs: 1 }
+const impatient: Limits = { ...groupLimits, lockTimeoutMs: 1 }
 const impatientMs = 1000
 /** More than this would wait too long behind slow members, and no other tenant's work is claimed meanwhile. */
 const mostWaitingBehindSlow = 64
@@ -51,13 +50,7 @@ export class GroupRunner {
 
   /** Gives back all but the first `keep`. */
   async releaseWaiting(keep = 0): Promise<void> {
-    const excess = this.#waiting.splice(keep)
-    for (const workerId of new Set(excess.map(({ worker_id }) => worker_id))) {
-      await this.#context.leases.release(
-        excess.filter(({ worker_id }) => worker_id === workerId),
-        'refund',
-      )
-    }
+    await this.#context.leases.refund(this.#waiting.splice(keep))
   }
 
   /** Runs one group, and tells of any work that this may have made ready. Never throws. */
@@ -113,7 +106,7 @@ export class GroupRunner {
   }
 
   #limits(): Limits {
-    return performance.now() < this.#impatientUntil ? impatient : limits
+    return performance.now() < this.#impatientUntil ? impatient : groupLimits
   }
 
   /** The next members, all of one lease. */
@@ -133,8 +126,8 @@ export class GroupRunner {
   #nextSize({ finished, leftover, failure, elapsedMs }: GroupResult): number {
     if (failure) return 2 * (finished + 1)
     // A quick group says little about a larger one, since much of its time is fixed cost.
-    if (leftover.length === 0 && elapsedMs < limits.budgetMs / 3) return 2 * this.#size
-    return Math.max(1, Math.floor((0.8 * limits.budgetMs * finished) / elapsedMs))
+    if (leftover.length === 0 && elapsedMs < groupLimits.budgetMs / 3) return 2 * this.#size
+    return Math.max(1, Math.floor((0.8 * groupLimits.budgetMs * finished) / elapsedMs))
   }
 
   async #settle(result: GroupResult): Promise<News | null> {
@@ -168,12 +161,11 @@ export class GroupRunner {
 
     const culprit = sqlState(error) === '57014' ? runningAction(members, error as pg.DatabaseError) : undefined
     if (culprit) {
-      slow.add(culprit)
+      slow.stoppedGroup(culprit)
       this.#waiting.unshift(...members.filter(({ action }) => action !== culprit))
-      return leases.release(
-        members.filter(({ action }) => action === culprit),
-        'isolate',
-      )
+      // Of several, any may be quick, so each gets a trial.
+      const suspects = members.filter(({ action }) => action === culprit)
+      return leases.release(suspects, suspects.length === 1 ? 'isolate' : 'refund')
     }
 
     if (isConflict(error)) this.#takeTurnsUntil = performance.now() + takeTurnsMs

@@ -88,6 +88,16 @@ export class Leases {
     }
   }
 
+  /** Gives back members of any leases, at no attempt. */
+  async refund(members: Member[]): Promise<void> {
+    for (const workerId of new Set(members.map(({ worker_id }) => worker_id))) {
+      await this.release(
+        members.filter(({ worker_id }) => worker_id === workerId),
+        'refund',
+      )
+    }
+  }
+
   async #renew(): Promise<number> {
     const leases = [...this.#runs.keys()]
     const unused = leases.filter((workerId) => workerId !== this.#current && this.#runs.get(workerId) === 0)

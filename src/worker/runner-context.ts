@@ -3,7 +3,7 @@ import type { Database } from '../db/database.ts'
 import type { Leases } from './lease.ts'
 import type { SlowActions } from './slow-actions.ts'
 
-/** What the group runner and the lone runner share. */
+/** What the runners share. */
 export interface RunnerContext {
   database: Database
   leases: Leases

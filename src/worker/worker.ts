@@ -11,6 +11,7 @@ import { LoneRunner } from './lone-runner.ts'
 import type { News } from './news.ts'
 import type { RunnerContext } from './runner-context.ts'
 import { SlowActions } from './slow-actions.ts'
+import { TrialRunner, trialConnections } from './trial-runner.ts'
 import { Upkeep } from './upkeep.ts'
 
 export interface WorkerOptions {
@@ -22,13 +23,13 @@ export interface WorkerOptions {
   slots: number
 }
 
-/** One each for the group, the claim, the heartbeat, the reaper and the input check, and one for what is rare. */
-export const connectionsBesideSlots = 6
+/** One each for the group, the claim, the heartbeat, the reaper and the input check, one for what is rare, and the trials'. */
+export const connectionsBesideSlots: number = 6 + trialConnections
 
 const pollMs = 500
 const pollWithoutListenerMs = 50
 
-/** Claims work as there is room for it, and hands it to the group runner or the lone runner. */
+/** Claims work as there is room for it, and hands it to the group, trial or lone runner. */
 export class Worker {
   readonly #options: WorkerOptions
   readonly #leases: Leases
@@ -37,6 +38,7 @@ export class Worker {
   readonly #slow = new SlowActions()
   readonly #groups: GroupRunner
   readonly #lone: LoneRunner
+  readonly #trials: TrialRunner
   readonly #claiming = new Loop(() => this.#claim())
   readonly #grouping = new Loop(() => this.#runGroup())
   readonly #admitter: Admitter
@@ -65,6 +67,7 @@ export class Worker {
     }
     this.#groups = new GroupRunner(context, groupSize)
     this.#lone = new LoneRunner(context)
+    this.#trials = new TrialRunner(context, () => this.#claiming.wake())
     listener.on('action_queue', (news) => this.#onNewWork(news))
   }
 
@@ -82,6 +85,7 @@ export class Worker {
     await Promise.all([this.#claiming.stop(), this.#admitting.stop()])
     await this.#grouping.stop()
     await this.#groups.releaseWaiting()
+    await this.#trials.stop()
     await this.#lone.stop(graceMs)
     await this.#upkeep.stop()
     await this.#leases.stop()
@@ -90,7 +94,8 @@ export class Worker {
 
   /** Work that arrives during a group is claimed after it, all at once: many small claims cost more than they save. */
   #onNewWork(news: string): void {
-    if (news === 'ready' || news === 'lanes') {
+    // Only a claim can bring work to its trial.
+    if ((news === 'ready' || news === 'lanes') && !this.#trials.ranRecently) {
       if (this.#news !== 'lanes') this.#news = news
       this.#grouping.wake()
     } else if (this.#groupRunning) this.#claimAfterGroup = true
@@ -107,8 +112,9 @@ export class Worker {
     if (claim.toCheck) this.#admitting.wake()
     for (const member of claim.lone) void this.#lone.run(member).then(() => this.#claiming.wake())
     this.#backlog = claim.more || (room === 0 && this.#backlog)
-    if (claim.grouped.length > 0) {
-      this.#groups.add(claim.grouped)
+    const grouped = this.#trials.takeFrom(claim.grouped)
+    if (grouped.length > 0) {
+      this.#groups.add(grouped)
       this.#grouping.wake()
     } else if (claim.more) return 0
     // Never zero: a due execution that another worker is releasing would make this spin.
@@ -126,7 +132,7 @@ export class Worker {
         // One action cannot take every slot.
         slotsPerAction: Math.ceil(slots * 0.75),
         busy: this.#lone.busy(),
-        slow: this.#slow.list(),
+        slow: this.#slow.list().filter((action) => this.#trials.isFull || !this.#slow.isOnTrial(action)),
       })
       if (claim) return claim
       this.#claiming.wake()

@@ -3,10 +3,11 @@ import { eventually, openBank, times } from '../support/bank.ts'
 
 let bank
 let globex
+let worker
 beforeEach(async () => {
   bank = await openBank()
   globex = await bank.clientFor({ tenant: 'globex' })
-  await bank.startWorker()
+  worker = await bank.startWorker()
 })
 afterEach(() => bank.close())
 
@@ -53,4 +54,23 @@ test('a page of large executions ends early, and the next goes on from there', a
   const second = (await bank.get(`/executions?cursor=${first.next_cursor}`)).body
   expect([first, second].map(({ items }) => items.map(({ input }) => input.number))).toEqual([[3, 2, 1], [0]])
   expect(second.next_cursor).toBeNull()
+})
+
+test("an action's quick calls pass its slow ones, which hold every slot", async () => {
+  await worker.stop()
+  await bank.startWorker({ ACTA_WORKER_SLOTS: '1', ACTA_SHUTDOWN_SECONDS: '0' })
+  await bank.post('/executions', {
+    items: await times(2, (n) => ({ action: 'nap', input: { seconds: 60, key: `slow${n}` } })),
+  })
+  const alone = () => bank.query('select status, attempts from acta.execution_queue where alone order by 1')
+  const oneRunsAndOneWaits = [
+    { status: 'pending', attempts: 0 },
+    { status: 'running', attempts: 1 },
+  ]
+  await eventually(alone).toEqual(oneRunsAndOneWaits)
+  // A busy machine can make a quick call overrun its trial, so one that passes is enough.
+  await eventually(
+    async () => (await bank.post('/actions/nap/execute?wait=3', { seconds: 0, key: 'quick' })).body.status,
+  ).toBe('success')
+  expect((await alone()).length).toBeGreaterThanOrEqual(2)
 })
