@@ -25,6 +25,8 @@ const settings = z.object({
   LOG_LEVEL: z.enum(levels, `must be one of ${levels.join(', ')}.`).default('info'),
   /** The size of each of the API's two pools. */
   ACTA_POOL_SIZE: wholeNumber(1, 1000).default(10),
+  /** How far workers may fall behind before calls are refused. Zero never refuses. */
+  ACTA_QUEUE_SECONDS: wholeNumber(0, 86_400).default(10),
   /** How many slow or blocked executions a worker runs at once, each on its own connection. */
   ACTA_WORKER_SLOTS: wholeNumber(1, 1000).default(8),
   /** The most executions that share a transaction. */

@@ -8,6 +8,7 @@ import { type Execution, isFinal } from './execution.ts'
 import { type Gate, gateFor, refusalFor, type Sent } from './gate.ts'
 import { look } from './look.ts'
 import { maskExecutionFor } from './mask.ts'
+import type { OverloadGuard } from './overload.ts'
 import { type CallOptions, type NewExecution, prepare } from './prepare.ts'
 import { maySee, readExecution } from './read.ts'
 import { findFirst, mayHideReplay } from './replay.ts'
@@ -22,6 +23,8 @@ export interface Engine {
   submitter: Submitter
   securer: Securer
   waiters: Waiters
+  /** The agent loop has none, since each of its calls waits for the one before. */
+  overload?: OverloadGuard
 }
 
 export interface ExecuteRequest extends CallOptions, Sent {
@@ -73,12 +76,17 @@ export async function refuseOverRate(
   if (rate?.wait) throw refusalFor('rate_limited', rate.wait)
 }
 
-export async function submitAndWait(
-  engine: Engine,
-  caller: Caller,
-  { row, gate }: Call,
-  seconds = 0,
-): Promise<Execution> {
+/** Returns the refusal that a new call gets under overload. Its gate is then shut to all but a replay. */
+export function shed({ overload }: Engine, call: Call): ActaError | undefined {
+  const refusal = call.gate?.backlog_limit === undefined ? overload?.judge(call.row) : undefined
+  if (refusal) call.gate = { ...call.gate, tenant_id: call.row.tenant_id, backlog_limit: 0 }
+  return refusal
+}
+
+export async function submitAndWait(engine: Engine, caller: Caller, call: Call, seconds = 0): Promise<Execution> {
+  const overloaded = shed(engine, call)
+  const { row, gate } = call
+  if (overloaded && !gate?.input_hash) throw overloaded
   if (seconds > 0 && !row.status && !row.approval_ms) row.reply_to = engine.waiters.channel
   const submitted = await engine.submitter.submit(row, gate)
   const { verdict, execution_id, retry_after } = submitted
@@ -91,7 +99,7 @@ export async function submitAndWait(
     return engine.securer.during(row.tenant_id, execution, awaitFinal(engine, row.tenant_id, execution, seconds, true))
   }
   if (verdict === 'replayed') return replay(engine, caller, execution_id, seconds)
-  throw refusalFor(verdict, retry_after)
+  throw (verdict === 'backlog_full' && overloaded) || refusalFor(verdict, retry_after)
 }
 
 /** A derived key can yield another agent's execution. Its details are then not the caller's to see. */

@@ -1,9 +1,10 @@
+import { sql } from 'kysely'
 import type { DeployedAction } from '../actions/catalog.ts'
 import { ActaError, invalidInput } from '../base/errors.ts'
 import type { Caller } from '../identity/caller.ts'
-import { accepted, awaitFinal, type Call, type Engine, replay } from './execute.ts'
+import { accepted, awaitFinal, type Call, type Engine, replay, shed } from './execute.ts'
 import { type Execution, isFinal } from './execution.ts'
-import { refusalFor } from './gate.ts'
+import { type Gate, refusalFor } from './gate.ts'
 import { followRollbacks } from './rollback.ts'
 import { type Submitted, submitTogether } from './submit.ts'
 
@@ -84,6 +85,9 @@ async function acceptAll(
   caller: Caller,
   unlessReplayed?: ActaError,
 ): Promise<Execution[]> {
+  // One decision for each action, or a batch larger than the room that is left would never get in.
+  const oneOfEach = new Map(calls.map((call) => [call.row.action, call]))
+  const overloaded = [...oneOfEach.values()].map((call) => shed(engine, call)).find(Boolean)
   const submitted = await submitTogether(
     engine.database,
     calls,
@@ -97,6 +101,11 @@ async function acceptAll(
         : (submitted.shift() as Submitted),
   )
   for (const [item, { verdict, retry_after }] of answers.entries()) {
+    if (verdict === 'backlog_full' && overloaded) throw overloaded
+    if (verdict === 'backlog_full' && calls.length > (caller.backlog_limit ?? Infinity)) {
+      throw neverFits(`This tenant may have ${caller.backlog_limit} unfinished executions`, calls.length)
+    }
+    if (verdict === 'rate_limited') throw await refusalForAll(engine, calls, item)
     if (verdict !== 'accepted' && verdict !== 'replayed') throw naming(item, refusalFor(verdict, retry_after))
   }
   const replayed = answers.findIndex(({ verdict }) => verdict === 'replayed')
@@ -110,6 +119,29 @@ async function acceptAll(
     throw naming(replayed, new ActaError('idempotency_mismatch', message))
   }
   return Promise.all(answers.map(({ execution_id }) => replay(engine, caller, execution_id, 0)))
+}
+
+/** The refused item's own wait would make room for that item alone, and counts the items before it as if they had run. */
+async function refusalForAll({ database }: Engine, calls: Call[], item: number): Promise<ActaError> {
+  const wanted = new Map<string, NonNullable<Gate['rates']>[number] & { calls: number }>()
+  for (const rate of calls.flatMap(({ gate }) => gate?.rates ?? [])) {
+    wanted.set(rate.subject, { ...rate, calls: (wanted.get(rate.subject)?.calls ?? 0) + 1 })
+  }
+  const rates = [...wanted.values()]
+  const tooLow = rates.find(({ calls, max }) => calls > max)
+  if (tooLow) {
+    const { subject, max, seconds, calls } = tooLow
+    return neverFits(`The rate limit of ${subject} allows ${max} calls in ${seconds} s`, calls)
+  }
+  const [rate] = await database.asEngine(
+    sql<{ wait: number | null }>`select acta.rate_wait(${calls[0]?.row.tenant_id}, ${JSON.stringify(rates)}) as wait`,
+  )
+  return naming(item, refusalFor('rate_limited', rate?.wait ?? 0))
+}
+
+/** A 429 would invite retries that cannot succeed. */
+function neverFits(limit: string, calls: number): ActaError {
+  return invalidInput([{ path: 'items', message: `${limit}, so ${calls} can never go together.` }])
 }
 
 function follow(

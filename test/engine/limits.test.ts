@@ -5,7 +5,7 @@ import { createClient } from '../support/client.ts'
 
 let bank
 beforeEach(async () => {
-  bank = await openBank()
+  bank = await openBank({ apiEnv: { ACTA_QUEUE_SECONDS: undefined } })
 })
 afterEach(() => bank.close())
 
@@ -44,6 +44,62 @@ describe('a limit of 10 a minute holds across three processes', () => {
     expect((await call(clients[1], 'echo', key)).body.replayed).toBe(true)
     expect((await call(await bank.clientFor({ agent: 'other' }), 'echo')).status).toBe(202)
   })
+})
+
+test('an atomic batch is told to wait until all of it fits, or that it never will', async () => {
+  const batch = async (count) =>
+    bank.post('/executions', { items: await times(count, () => ({ action: 'ten-a-minute' })), atomic: true })
+  const age = (seconds) =>
+    bank.query("update acta.recent_calls set called_at = called_at - $1 * interval '1 s'", [seconds])
+  expect((await batch(11)).body).toMatchObject({ code: 'invalid_input', errors: [{ path: 'items' }] })
+  await batch(2)
+  await age(30)
+  await batch(8)
+  const refused = await batch(5)
+  expect(refused.body.code).toBe('rate_limited')
+  await age(refused.headers.get('retry-after'))
+  expect((await batch(5)).status).toBe(202)
+
+  await bank.acta('limits', 'set', '--tenant', 'acme', '--backlog', '3')
+  const refusal = async (count) =>
+    (await bank.post('/executions', { items: await times(count, () => ({ action: 'echo' })), atomic: true })).body.code
+  await eventually(() => refusal(3)).toBe('backlog_full')
+  expect(await refusal(4)).toBe('invalid_input')
+})
+
+test('once workers are far behind, only new calls that would join that backlog are refused', async () => {
+  const key = { 'idempotency-key': 'k' }
+  const status = async (path = '', headers = {}) =>
+    (await bank.post(`/actions/echo/execute${path}`, {}, headers)).status
+  const queued = () => bank.value('select count(*)::integer from acta.execution_queue')
+  await status('', key)
+  await bank.post('/executions', { items: await times(1000, () => ({ action: 'echo' })) })
+  await bank.query(`update acta.execution_queue set created_at = created_at - interval '1 minute'`)
+  expect(await bank.query('select from acta.backlogs(0)')).toEqual([])
+
+  await bank.query(`insert into acta.workers (label, expires_at) values ('stuck', 'infinity')`)
+  await eventually(() => status()).toBe(429)
+  const before = await queued()
+  const refused = await call(bank, 'echo', { 'idempotency-key': 'new' })
+  expect([refused.body.code, refused.headers.get('retry-after')]).toEqual(['backlog_full', '10'])
+  const items = [{ action: 'dawdle' }, { action: 'echo' }]
+  expect((await bank.post('/executions', { items, atomic: true })).body.code).toBe('backlog_full')
+  expect((await call(bank, 'echo', key)).body.replayed).toBe(true)
+  expect(await queued()).toBe(before)
+
+  expect([await status('?priority=1'), await status('?run_at=2100-01-01T00:00:00Z')]).toEqual([202, 202])
+  expect((await call(bank, 'dawdle')).status).toBe(202)
+  expect((await call(await bank.clientFor({ tenant: 'globex' }), 'echo')).status).toBe(202)
+  await bank.query(`insert into acta.pauses values ('echo')`)
+  await eventually(() => status()).toBe(202)
+
+  await bank.query('delete from acta.pauses')
+  await bank.query('update acta.execution_queue set lane = 1 where ready_at is null')
+  await eventually(() => status()).toBe(429)
+  await bank.query(`
+    update acta.execution_queue set status = 'awaiting_approval', ready_at = 'infinity'
+    where seq = (select min(seq) from acta.execution_queue)`)
+  await eventually(() => status()).toBe(202)
 })
 
 test('a refused call can be repeated with its key after Retry-After', async () => {

@@ -33,7 +33,8 @@ export async function runActa(args, env) {
 
 /** Resolves when `acta api` or `acta worker` says that it is ready. */
 export function startService(command, env, nodeArgs = [], launcher = []) {
-  const service = spawnActa([command], { PORT: '0', ...env }, nodeArgs, launcher)
+  // On a busy machine, a test's backlog could count as overload.
+  const service = spawnActa([command], { PORT: '0', ACTA_QUEUE_SECONDS: '0', ...env }, nodeArgs, launcher)
   return new Promise((resolve, reject) => {
     service.stdout.on('line', (line) => {
       if (line.includes(`"${command} ready"`)) resolve({ ...service, url: JSON.parse(line).url })

@@ -8,6 +8,7 @@ import { type Database, openDatabase } from '../../db/database.ts'
 import { SharedPool } from '../../db/shared-pool.ts'
 import { auditTrail } from '../../events/audit.ts'
 import { executionOperations } from '../../executions/operations.ts'
+import { OverloadGuard } from '../../executions/overload.ts'
 import { Securer } from '../../executions/secure.ts'
 import { Submitter } from '../../executions/submit.ts'
 import { Waiters } from '../../executions/wait.ts'
@@ -59,6 +60,7 @@ export async function assembleApi(service: Service): Promise<Api> {
     reads,
     catalog,
     waiters,
+    overload: new OverloadGuard(database, faults, config.ACTA_QUEUE_SECONDS),
     submitter: new Submitter(database),
     securer: new Securer(database),
   }
