@@ -52,7 +52,7 @@ function machinesOf(actions: ActionVersion[]): z.infer<typeof machineSchema>[] {
   const byPattern = new Map<string, ActionVersion[]>()
   for (const action of actions) {
     const pattern = action.contract.state && printKey(action.contract.state.key, '…')
-    if (pattern) byPattern.set(pattern, [...(byPattern.get(pattern) ?? []), action])
+    if (pattern) byPattern.getOrInsert(pattern, []).push(action)
   }
   return [...byPattern].map(([pattern, members]) => ({
     pattern,

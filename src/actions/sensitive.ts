@@ -60,9 +60,7 @@ const places = new WeakMap<SchemaNode, Place>()
 function placeOf(nodes: SchemaNode[], root: SchemaNode): Place {
   const [only] = nodes
   if (!only || nodes.length > 1) return new Place(nodes, root)
-  const place = places.get(only) ?? new Place(nodes, root)
-  places.set(only, place)
-  return place
+  return places.getOrInsertComputed(only, () => new Place(nodes, root))
 }
 
 export function hasSensitiveField(schema: JsonSchema | null): boolean {

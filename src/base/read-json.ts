@@ -118,7 +118,7 @@ function closingQuote(text: string, opening: number): number {
 
 function textFault(content: string): string | undefined {
   if (content.includes('\0')) return 'Text cannot hold the NUL character (U+0000).'
-  if (/\p{Surrogate}/u.test(content)) return 'Text cannot hold a lone surrogate (half of a UTF-16 pair).'
+  if (!content.isWellFormed()) return 'Text cannot hold a lone surrogate (half of a UTF-16 pair).'
   return undefined
 }
 

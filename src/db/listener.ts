@@ -35,7 +35,7 @@ export class Listener {
 
   /** Subscribe before `start`. */
   on(channel: string, handler: (payload: string) => void): void {
-    this.#handlers.set(channel, [...(this.#handlers.get(channel) ?? []), handler])
+    this.#handlers.getOrInsert(channel, []).push(handler)
   }
 
   /** Resolves when the first connection listens or has failed. */

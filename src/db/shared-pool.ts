@@ -20,8 +20,7 @@ export class SharedPool {
 
   /** `count` is how many requests the read serves. */
   async use<Result>(tenantId: string, read: (database: Database) => Promise<Result>, count = 1): Promise<Result> {
-    const tenant = this.#tenants.get(tenantId) ?? { limit: pLimit(this.#share), waiting: 0 }
-    this.#tenants.set(tenantId, tenant)
+    const tenant = this.#tenants.getOrInsertComputed(tenantId, () => ({ limit: pLimit(this.#share), waiting: 0 }))
     if (tenant.waiting >= mostWaitingPerTenant) {
       throw new ActaError('unavailable', "Too many of this tenant's reads are waiting.")
     }

@@ -20,9 +20,8 @@ export class MemoryReads {
 
   noteReads(tenantId: string, memoryIds: readonly string[]): void {
     if (memoryIds.length === 0) return
-    const ids = this.#pending.get(tenantId) ?? new Set()
+    const ids = this.#pending.getOrInsertComputed(tenantId, () => new Set())
     for (const id of memoryIds) ids.add(id)
-    this.#pending.set(tenantId, ids)
     this.#timer ??= setTimeout(() => this.flush(), gatherMs).unref()
   }
 

@@ -59,7 +59,7 @@ export function sdkPrompt({ system, messages }: ChatRequest, raw: RawArguments):
 const sendableName = (name: string): string => name.replace(/[^\w-]/g, '_').slice(0, 64) || 'unnamed'
 
 export function sdkTool({ name, description, input_schema }: ToolSpec): NonNullable<CallOptions['tools']>[number] {
-  const { inputSchema, note } = plainSchemas.get(input_schema) ?? makePlain(input_schema)
+  const { inputSchema, note } = plainSchemas.getOrInsertComputed(input_schema, makePlain)
   return { type: 'function', name, description: description + note, inputSchema }
 }
 
@@ -75,12 +75,10 @@ const plainSchemas = new WeakMap<JsonSchema, PlainSchema>()
 function makePlain(schema: JsonSchema): PlainSchema {
   const { $schema: _, oneOf, anyOf, allOf, not, enum: values, ...rest } = schema
   const rules = JSON.stringify({ oneOf, anyOf, allOf, not, enum: values })
-  const plain = {
+  return {
     inputSchema: { properties: {}, ...(withItems(rest) as object), type: 'object' },
     note: rules === '{}' ? '' : `\n\nThe arguments must also fit this schema: ${rules}`,
   }
-  plainSchemas.set(schema, plain)
-  return plain
 }
 
 /** OpenAI refuses an array's schema that has no `items`. */

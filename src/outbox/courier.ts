@@ -83,8 +83,7 @@ export class Courier {
 
   async #deliver(sender: Sender, { target, messages }: Claim): Promise<void> {
     const send = sender.to(target)
-    const route = this.#routes.get(target.name) ?? { busy: 0, breaker: new Breaker() }
-    this.#routes.set(target.name, route)
+    const route = this.#routes.getOrInsertComputed(target.name, () => ({ busy: 0, breaker: new Breaker() }))
     route.busy += messages.length
     const deliveries = messages.map(async (message) => {
       const [tenant_id, id, attempt, earlierAttempts] = message

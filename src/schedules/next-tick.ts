@@ -29,7 +29,7 @@ export function nextTick({ cron, timezone }: Timing, after: Date): Date {
 const knownZones = new Set<string>()
 
 function isZone(name: string): boolean {
-  // Newer versions of Node take offsets such as +01:00, which a worker on an older one could not read.
+  // Intl also takes an offset such as +01:00, which is no zone and would miss daylight saving time.
   if (!/^[A-Za-z][\w/+-]*$/.test(name)) return false
   const timeZone = name.toLowerCase()
   try {

@@ -28,7 +28,7 @@ export class TaskWatch {
     if (seconds === 0) return look()
     const key = createHash('sha256').update(`${tenantId} ${subject}`).digest('hex')
     const deadline = performance.now() + seconds * 1000
-    const polls = this.#polls.get(key) ?? new Set()
+    const polls = this.#polls.getOrInsertComputed(key, () => new Set())
     return new Promise((resolve, reject) => {
       const poll: Loop = new Loop(async () => {
         try {
@@ -46,7 +46,7 @@ export class TaskWatch {
         void poll.stop()
         return 0
       })
-      this.#polls.set(key, polls.add(poll))
+      polls.add(poll)
       poll.start()
     })
   }

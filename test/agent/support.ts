@@ -12,10 +12,7 @@ export const inTurn =
   }
 
 export function gate() {
-  let open: (value?: unknown) => void
-  const opened = new Promise((resolve) => {
-    open = resolve
-  })
+  const { promise: opened, resolve: open } = Promise.withResolvers()
   return { open, opened }
 }
 

@@ -119,7 +119,7 @@ function* orderHeld({ journal, executions, ledger }) {
 }
 
 /** As PostgreSQL prints a flat jsonb object: shorter keys first. */
-export function hashState(data) {
+function hashState(data) {
   const keys = Object.keys(data).sort((a, b) => a.length - b.length || (a < b ? -1 : 1))
   const text = `{${keys.map((key) => `${show(key)}: ${show(data[key])}`).join(', ')}}`
   return createHash('sha256').update(text).digest('hex')

@@ -35,10 +35,7 @@ const live = async (by = author) => (await by.get(`/memories?project_id=${projec
 const texts = async (by) => (await live(by)).map(({ content }) => content).sort()
 const edit = (id, body) => author.request('PUT', `/memories/${id}`, body)
 async function holdModel() {
-  let open
-  const gate = new Promise((resolve) => {
-    open = resolve
-  })
+  const { promise: gate, resolve: open } = Promise.withResolvers()
   mock.script = (asked) => gate.then(() => echo(asked))
   await turnOn()
   await eventually(() => mock.requests.length).toBe(1)

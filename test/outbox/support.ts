@@ -30,10 +30,7 @@ export async function startReceiver(fallback = () => ({})) {
 
 /** A reply that is held until the test gives it. */
 export function heldReply() {
-  let give
-  const reply = new Promise((resolve) => {
-    give = resolve
-  })
+  const { promise: reply, resolve: give } = Promise.withResolvers()
   return { reply, give }
 }
 

@@ -23,7 +23,7 @@ export async function installPgvector(db, schema = 'public') {
 }
 
 /** Cheap and deterministic: texts are near when they share words. */
-export function wordVector(text, size = 64) {
+function wordVector(text, size = 64) {
   const vector = Array(size).fill(0.001)
   for (const word of text.toLowerCase().match(/\p{L}+|\d+/gu) ?? []) {
     vector[createHash('sha256').update(word).digest().readUInt32BE() % size] += 1

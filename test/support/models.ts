@@ -96,8 +96,6 @@ export async function startModels(script: Script = () => 'Done.') {
   return mock
 }
 
-export type MockModels = Awaited<ReturnType<typeof startModels>>
-
 function openAiReply(model, { text, finish, input_tokens = 100, output_tokens = 10 }: Scripted, calls) {
   const tool_calls = calls.map(({ id, ...called }) => ({ id, type: 'function', function: called }))
   const message = { role: 'assistant', content: text ?? null, refusal: null, ...(calls.length && { tool_calls }) }

@@ -22,10 +22,7 @@ const deposit = (amount) => ({ calls: [{ name: 'deposit', arguments: { account_i
 
 /** Starts a task, and holds the model's first reply until `open`. */
 async function hold(script) {
-  let open
-  const gate = new Promise((resolve) => {
-    open = resolve
-  })
+  const { promise: gate, resolve: open } = Promise.withResolvers()
   mock.script = (asked) => gate.then(() => script(asked))
   const id = await create()
   await eventually(() => mock.requests.length).toBe(1)

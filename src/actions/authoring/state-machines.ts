@@ -36,7 +36,7 @@ export function readStateMachines(dir: string): StateMachine[] {
   const byPattern = new Map<string, Move[]>()
   for (const action of actions) {
     const pattern = action.definition.state?.key.replace(/\{[^{}]*\}/g, '{…}')
-    if (pattern) byPattern.set(pattern, [...(byPattern.get(pattern) ?? []), ...movesOf(action)])
+    if (pattern) byPattern.getOrInsert(pattern, []).push(...movesOf(action))
   }
   return [...byPattern].flatMap(([pattern, moves]) => (moves.length > 0 ? { pattern, moves, ...explore(moves) } : []))
 }

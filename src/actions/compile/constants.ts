@@ -18,7 +18,7 @@ export function constantValue(value: unknown): Value {
     return { ...literal(digits.startsWith('-') ? `(${digits})` : digits), type: typeOfConstant(value) }
   }
   if (isDate(value)) return constantValue(value.toISOString())
-  if (isUint8Array(value)) return literal(`decode('${Buffer.from(value).toString('hex')}', 'hex')`)
+  if (isUint8Array(value)) return literal(`decode('${value.toHex()}', 'hex')`)
   if (value === undefined) throw new UserError('A value is undefined. Check its spelling, or write null.')
   const kind = typeof value === 'number' ? String(value) : Object.prototype.toString.call(value).slice(8, -1)
   throw new UserError(`${kind} cannot be a value in SQL. Use a placeholder, SQL, or a plain constant.`)

@@ -21,7 +21,7 @@ import { runScript, type Transaction } from './transaction.ts'
 import { diffWithPrevious } from './version-diff.ts'
 import { readCurrentVersions, removeActions, storeVersion } from './versions.ts'
 
-export { type DeployReport, formatDeployReport } from './report.ts'
+export { formatDeployReport } from './report.ts'
 
 export interface DeployOptions {
   /** Removes the actions that no file defines. */

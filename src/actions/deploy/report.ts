@@ -59,8 +59,7 @@ function groupGrants(grants: string[]): string[] {
   const byObject = new Map<string, string[]>()
   for (const grant of grants) {
     const split = grant.indexOf(' ')
-    const object = grant.slice(split)
-    byObject.set(object, [...(byObject.get(object) ?? []), grant.slice(0, split)])
+    byObject.getOrInsert(grant.slice(split), []).push(grant.slice(0, split))
   }
   return [...byObject].map(([object, privileges]) => privileges.join(', ') + object)
 }

@@ -11,7 +11,7 @@ export class UnusedSql {
   /** `value` ends at `node`, unless some code reads it by a name. */
   leave(value: Value, node: Node): void {
     const parts = (value.kind === 'list' ? value.items : [value]).filter(({ kind }) => kind === 'sql')
-    if (parts.length > 0) this.#left.set(node, [...(this.#left.get(node) ?? []), ...parts])
+    if (parts.length > 0) this.#left.getOrInsert(node, []).push(...parts)
   }
 
   read(value: Value): void {

@@ -155,7 +155,7 @@ export class InputWalk {
     // Only trials within trials multiply, and only a container has an identity that tells where in the input it lies.
     if (this.attempts > ordinal && typeof value === 'object' && value !== null) {
       this.trials ??= new Map()
-      this.trials.set(branch, (this.trials.get(branch) ?? new Map()).set(value, trial))
+      this.trials.getOrInsertComputed(branch, () => new Map()).set(value, trial)
     }
     return trial
   }

@@ -23,8 +23,7 @@ export class Marks {
 
   /** Asks only for versions that are new to this process, so a mark holds as soon as its deploy returns. */
   static async read(database: Database): Promise<Marks> {
-    const marks = known.get(database) ?? new Marks()
-    known.set(database, marks)
+    const marks = known.getOrInsertComputed(database, () => new Marks())
     const added = await database.asEngine(sql<Version>`
       select action_id, name, version, input_schema, output_schema from acta.actions
       where action_id > ${marks.#lastActionId} order by action_id`)
@@ -66,6 +65,6 @@ export class Marks {
     if (version.action_id <= this.#lastActionId) return
     this.#lastActionId = version.action_id
     if (!hasSensitiveField(version.input_schema) && !hasSensitiveField(version.output_schema)) return
-    this.#versions.set(version.name, [...(this.#versions.get(version.name) ?? []), version])
+    this.#versions.getOrInsert(version.name, []).push(version)
   }
 }

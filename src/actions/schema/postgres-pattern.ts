@@ -60,6 +60,6 @@ function classMember(node: AST.CharacterClassElement): string {
 
 function character({ value }: AST.Character): string {
   const text = String.fromCodePoint(value)
-  if (/\p{Surrogate}/u.test(text)) throw new UnsupportedPattern('an emoji or other surrogate pair without the u flag')
+  if (!text.isWellFormed()) throw new UnsupportedPattern('an emoji or other surrogate pair without the u flag')
   return /[0-9A-Za-z]/.test(text) ? text : `\\U${value.toString(16).padStart(8, '0')}`
 }

@@ -45,8 +45,5 @@ export class SchemaFacts {
 
 function once<Fact>(compute: (node: SchemaNode) => Fact): (node: SchemaNode) => Fact {
   const known = new Map<SchemaNode, Fact>()
-  return (node) => {
-    if (!known.has(node)) known.set(node, compute(node))
-    return known.get(node) as Fact
-  }
+  return (node) => known.getOrInsertComputed(node, compute)
 }

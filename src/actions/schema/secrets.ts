@@ -34,7 +34,7 @@ export class Secrets {
       this.#texts.add(folded)
       const start = folded.slice(0, shortest)
       if (text.length < shortest) this.#hasShort = true
-      else this.#lengths.set(start, (this.#lengths.get(start) ?? new Set<number>()).add(folded.length))
+      else this.#lengths.getOrInsertComputed(start, () => new Set()).add(folded.length)
     }
   }
 

@@ -1,8 +1,9 @@
 /** The parts of a running `acta dev`, and the reason to stop them. */
 export class Lifetime {
   readonly #controller = new AbortController()
-  readonly #stops: (() => Promise<unknown>)[] = []
   readonly signal: AbortSignal = this.#controller.signal
+  /** Disposing of it stops the parts, the last started first. */
+  readonly parts: AsyncDisposableStack = new AsyncDisposableStack()
   /** Set when a part failed, rather than the user asking to stop. */
   fault: unknown
 
@@ -28,14 +29,5 @@ export class Lifetime {
     await Promise.race([step, this.ended])
     this.signal.throwIfAborted()
     return step
-  }
-
-  onStop(stop: () => Promise<unknown>): void {
-    this.#stops.unshift(stop)
-  }
-
-  /** Stops the parts, the last started first. */
-  async stop(): Promise<void> {
-    for (const stop of this.#stops) await stop()
   }
 }

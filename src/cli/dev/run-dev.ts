@@ -22,7 +22,7 @@ export async function runDev(dir: string, demo: boolean): Promise<never> {
   const lifetime = new Lifetime()
   await start(dir, demo, lifetime).catch((error: unknown) => lifetime.end(error))
   await lifetime.ended
-  await lifetime.stop()
+  await lifetime.parts.disposeAsync()
   if (lifetime.fault) throw lifetime.fault
   // Exiting closes the connections, and so rolls back a migration or deploy that was under way.
   process.exit(0)
@@ -49,7 +49,7 @@ async function start(dir: string, demo: boolean, lifetime: Lifetime): Promise<vo
 
   // A database that the user names may hold actions from elsewhere, so only the private one is pruned.
   const watcher = await watchProject(dir, () => deployAndReport(database, dir, !givenUrl, lifetime.signal))
-  lifetime.onStop(watcher.close)
+  lifetime.parts.defer(watcher.close)
   await lifetime.during(watcher.run())
 
   // A direct address left in the environment would name some other database than the private one.
@@ -82,7 +82,7 @@ async function checkAddress({ HOST, PORT }: Config): Promise<void> {
 
 async function startPrivateDatabase(dir: string, urlFile: string, lifetime: Lifetime): Promise<string> {
   const cluster = await startCluster({ dir, signal: lifetime.signal, onNotice: console.log })
-  lifetime.onStop(cluster.stop)
+  lifetime.parts.defer(cluster.stop)
   cluster.exited.then(() => lifetime.end(new UserError(`PostgreSQL stopped. Its log is ${cluster.logFile}.`)))
   await writeSecret(urlFile, cluster.url)
   return cluster.url
@@ -106,7 +106,7 @@ async function startServers(env: NodeJS.ProcessEnv, config: Config, lifetime: Li
   // The API stops first, so that the worker can still finish what its waiting requests wait for.
   const ready = (['worker', 'api'] as const).map((name) => {
     const child = startChild(name, { env, level, graceMs })
-    lifetime.onStop(child.stop)
+    lifetime.parts.defer(child.stop)
     child.exited.then((how) => lifetime.end(new UserError(`acta ${name} stopped (${how}).`)))
     return child.ready
   })

@@ -30,10 +30,7 @@ export async function startServers(
     const listener = new Listener(url, database, faults)
     onClose(() => listener.stop().then(() => database.close()))
     return new Promise((ready, failed) => {
-      let stop = (): void => {}
-      const stopRequested = new Promise<void>((resolve) => {
-        stop = resolve
-      })
+      const { promise: stopRequested, resolve: stop } = Promise.withResolvers<void>()
       const running = run({ config, database, listener, log, faults, stopRequested, models }, ready)
       running.catch(failed)
       onClose(() => {

@@ -67,8 +67,7 @@ export function maskEvents<Event extends AnyEvent>(
 ): Event[] {
   const tasks = new Map<Event['task_id'], { secrets: Secrets; toolOfCall: Map<string, string> }>()
   const marked = events.map((event) => {
-    const task = tasks.get(event.task_id) ?? { secrets: new Secrets(), toolOfCall: new Map<string, string>() }
-    tasks.set(event.task_id, task)
+    const task = tasks.getOrInsertComputed(event.task_id, () => ({ secrets: new Secrets(), toolOfCall: new Map() }))
     const { secrets, toolOfCall } = task
     secrets.include(lineages?.get(event.execution_id?.toLowerCase() ?? '')?.secrets)
     // A tool's message often names only the call that it answers.
