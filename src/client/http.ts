@@ -1,7 +1,7 @@
 import createFetchClient, { type Client } from 'openapi-fetch'
 import { RefusedError } from './errors.ts'
 import { parseJson, stringifyJson } from './json.ts'
-import { type Reply, type RetryOptions, sendSafely } from './retry.ts'
+import { RepeatableRequest, type Reply, type RetryOptions, sendSafely } from './retry.ts'
 import type { Problem } from './types.ts'
 
 export interface ClientOptions extends RetryOptions {
@@ -28,25 +28,33 @@ export function createHttp<Paths extends object>({ url, key, ...retrying }: Clie
   if (!/^https?:\/\/[^/]/i.test(url)) throw new TypeError('url must start with http:// or https://, and name a host.')
   const { retries = 0 } = retrying
   if (!(retries >= 0) || Math.floor(retries) !== retries) throw new RangeError('retries must be a whole number from 0.')
-  const send = createFetchClient({
-    baseUrl: url,
-    headers: { authorization: `Bearer ${key}` },
-    bodySerializer: writeBody,
-    async fetch(request) {
-      const reply = await sendSafely(request, retrying)
-      replies.set(reply.response, reply)
-      return reply.response
-    },
-  }).request as Send
+  const sender = (keepsBody: (response: Response) => boolean): Send =>
+    createFetchClient({
+      baseUrl: url,
+      headers: { authorization: `Bearer ${key}` },
+      bodySerializer: writeBody,
+      Request: RepeatableRequest,
+      async fetch(request) {
+        const reply = await sendSafely(request, retrying, keepsBody)
+        replies.set(reply.response, reply)
+        return reply.response
+      },
+    }).request as Send
+  const sendForJson = sender(({ ok }) => !ok)
+  const sendForOther = sender(() => true)
 
+  // openapi-fetch has no option for the parser, and JSON.parse rounds. Asked for a stream, it reads only errors.
   const request: Send = async (method, path, init) => {
-    const result = await send(method, path, init)
+    const wantsJson = (init?.parseAs ?? 'json') === 'json'
+    const result = await (wantsJson
+      ? sendForJson(method, path, { ...init, parseAs: 'stream' })
+      : sendForOther(method, path, init))
     const { response } = result
     const text = replies.get(response)?.text
-    if (!text) return result
-    // openapi-fetch has no option for the parser, and JSON.parse rounds.
-    if (!response.ok) return { error: parseJson(text), response }
-    return (init?.parseAs ?? 'json') === 'json' ? { data: parseJson(text), response } : result
+    if (!response.ok) return text ? { error: parseJson(text), response } : result
+    if (!wantsJson) return result
+    const json = text ?? (await response.text())
+    return { data: json ? parseJson(json) : undefined, response }
   }
   const methods = ['GET', 'POST', 'PUT', 'DELETE'].map((method) => [method, request.bind(null, method)])
   return { request, ...Object.fromEntries(methods) }

@@ -8,7 +8,7 @@ export interface RetryOptions {
 
 export interface Reply {
   response: Response
-  /** The body, if it is JSON. */
+  /** The body, if it is JSON. The response's own is then used up, unless the request had `keepsBody`. */
   text?: string
   /** Whether an earlier attempt may have been accepted. */
   afterDoubt: boolean
@@ -25,25 +25,38 @@ export function newIdempotencyKey(): string {
   return Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, '0')).join('')
 }
 
+/** Can be cloned after it was sent, which spares every call a copy of its stream. */
+export class RepeatableRequest extends Request {
+  constructor(...[input, init]: ConstructorParameters<typeof Request>) {
+    super(input, init)
+    Object.assign(this, { clone: () => new Request(this, { body: init?.body }) })
+  }
+}
+
 /** Gives an idempotency key to a request that takes one, and repeats only what cannot repeat an effect. */
-export async function sendSafely(request: Request, { retries = 5, fetch: send = fetch }: RetryOptions): Promise<Reply> {
+export async function sendSafely(
+  request: Request,
+  { retries = 5, fetch: send = fetch }: RetryOptions,
+  keepsBody = (_: Response): boolean => false,
+): Promise<Reply> {
   const posted = request.method === 'POST' ? new URL(request.url).pathname : ''
   const keyed = takesKey.test(posted)
   if (keyed && !request.headers.has('idempotency-key')) request.headers.set('idempotency-key', newIdempotencyKey())
   const repeatable = keyed || request.method === 'GET' || changesNothing.test(posted)
+  const spare = repeatable && !(request instanceof RepeatableRequest) ? request.clone() : request
   let afterDoubt = false
   for (let attempt = 0; ; attempt++) {
     const isLast = !repeatable || attempt >= retries
     let pauseMs = Math.min(250 * 2 ** attempt, 8000) * (0.5 + Math.random() / 2)
     try {
-      const response = await send(isLast ? request : request.clone())
+      const response = await send(attempt === 0 ? request : spare.clone())
       // Read here, so that a connection that breaks within the body is retried too.
-      const text = isJson(response) ? await response.clone().text() : undefined
+      const text = isJson(response) ? await (keepsBody(response) ? response.clone() : response).text() : undefined
       const askedMs = retryAfterMs(response.headers.get('retry-after'))
       if (isLast || !passingStatuses.includes(response.status) || askedMs > longestPauseMs) {
         return { response, text, afterDoubt }
       }
-      await response.body?.cancel()
+      if (!response.bodyUsed) await response.body?.cancel()
       pauseMs += askedMs
       afterDoubt ||= response.status !== 429
     } catch (error) {
