@@ -134,8 +134,8 @@ async function applyFunctions(trx: Transaction, { functions, hash }: SchemaFiles
   for (const { text } of functions) await runScript(trx, text, roles)
   await runScript(
     trx,
-    `revoke all on all functions in schema acta from public;
-     grant execute on all functions in schema acta to :"engine_role";
+    `revoke all on all routines in schema acta from public;
+     grant execute on all routines in schema acta to :"engine_role";
      grant execute on function acta.iso_time, acta.id_prefix to :"tenant_role";
      grant execute on function acta.enqueue to :"action_role"`,
     roles,

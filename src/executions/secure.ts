@@ -6,6 +6,8 @@ import { type Execution, isFinal } from './execution.ts'
 
 /** A wait that lasts longer is secured meanwhile, so that an outage cannot leave it with nothing to answer. */
 const unsecuredMs = 100
+/** Waits are secured on a common beat, so that they share a flush. */
+const beatMs = 50
 
 /**
  * A call that waits is stored without waiting for the disk, since its outcome's flush covers both. So before any answer
@@ -41,7 +43,7 @@ export class Securer {
   async during(tenantId: string, execution: Execution, waiting: Promise<Execution>): Promise<Execution> {
     let timer: NodeJS.Timeout | undefined
     const latest = await new Promise<Execution>((resolve, reject) => {
-      timer = setTimeout(resolve, unsecuredMs, execution)
+      timer = setTimeout(resolve, unsecuredMs - (Date.now() % beatMs), execution)
       waiting.then(resolve, reject)
     })
     clearTimeout(timer)

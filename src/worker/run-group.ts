@@ -91,7 +91,7 @@ export function runUnclaimed(
     // Before the snapshot, so that either the group sees a pause or `acta pause` waits for the group.
     setup: ['lock table acta.pauses in row share mode'],
     // Apart, since reading the lanes at SERIALIZABLE would make unrelated groups conflict.
-    before: checkLanes ? 'do $$ begin if acta.promote_heads() then notify action_queue; end if; end $$' : undefined,
+    before: checkLanes ? 'call acta.check_lanes()' : undefined,
   })
 }
 
