@@ -1,9 +1,12 @@
 import { type Expression, type RawBuilder, type SelectQueryBuilder, sql } from 'kysely'
 import type { Database } from '../../db/database.ts'
+import { estimatedBytes } from '../../db/estimated-bytes.ts'
 import type { Tables } from '../../db/tables.ts'
 
 const mostRows = 500
 const mostBytes = 1_000_000
+/** Few values pack as tightly as they could, so counting them in full would leave most pages nearly empty. */
+const shareOfPacking = 0.2
 
 /** Runs one read. The API passes its pool's queue, so that a slow reader holds no connection between pages. */
 export type Reader = <Result>(read: (database: Database) => Promise<Result>) => Promise<Result>
@@ -17,19 +20,14 @@ export interface Scan<Table extends keyof Tables, Row> {
   columns(rows: SelectQueryBuilder<Tables, Table, object>): SelectQueryBuilder<Tables, Table, Row>
 }
 
-/** From the size as stored, since measuring the text would mean reading rows that the page then leaves out. */
-function estimatedBytes(column: string): RawBuilder<number> {
-  const value = sql.ref(column)
-  return sql`coalesce(pg_column_size(${value}) * case when pg_column_compression(${value}) is null then 1 else 20 end, 0)`
-}
-
 /** Keyset pages, each its own short transaction, so that a long export never holds back vacuum. */
 export async function* scanPages<Table extends keyof Tables, Row>(
   read: Reader,
   tenantId: string,
   scan: Scan<Table, Row>,
 ): AsyncGenerator<Row[]> {
-  const bytes = sql.join(scan.payloads.map(estimatedBytes), sql` + `)
+  const sizes = scan.payloads.map((column) => estimatedBytes(column, shareOfPacking))
+  const bytes = sql.join(sizes, sql` + `)
   const readAfter = (last: Row | undefined, count: number): Promise<Row[]> => {
     const page = read((database) => {
       // With its limit hidden, the planner walks the index in order, whatever its statistics say.

@@ -1,6 +1,7 @@
 import { sql } from 'kysely'
 import { stringifyJson } from '../../base/json.ts'
 import type { Database } from '../../db/database.ts'
+import { estimatedBytes } from '../../db/estimated-bytes.ts'
 import type { FeedKind } from '../../events/feed.ts'
 import type { Execution } from '../../executions/execution.ts'
 import { readExecutions } from '../stream/records.ts'
@@ -20,9 +21,6 @@ const limit = { entries: 200, ids: 1000, bytes: 16_000_000 }
 
 function readCandidates(database: Database, subscription: Subscription): Promise<Candidate[]> {
   const { only_tenant, actions, statuses, entry, taken } = subscription
-  // Judged without unpacking it: a compressed value may grow a hundredfold.
-  const weight = (column: string) =>
-    sql`coalesce(pg_column_size(${sql.ref(column)}) * case when pg_column_compression(${sql.ref(column)}) is null then 1 else 100 end, 0)`
   return database.asEngine(sql<Candidate>`
     with items as (
       select tenant_id, kind, entry, n::integer, id, coalesce(n = cardinality(ids), true) as is_last
@@ -35,7 +33,7 @@ function readCandidates(database: Database, subscription: Subscription): Promise
     ), weighed as (
       select items.*, execution_id, sum(bytes) over (order by entry, n rows between unbounded preceding and 1 preceding) as bytes_before
       from items left join lateral (
-        select execution_id, ${weight('input')} + ${weight('output')} as bytes from acta.action_executions e
+        select execution_id, ${estimatedBytes('input')} + ${estimatedBytes('output')} as bytes from acta.action_executions e
         where e.tenant_id = items.tenant_id and execution_id = items.id and coalesce(action = any (${actions}), true)
           and case kind when 'outcome' then status else 'awaiting_approval' end = any (${statuses})
         limit 1) wanted on true
