@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer'
 import { existsSync, readdirSync, readFileSync, realpathSync } from 'node:fs'
 import { join, resolve, sep } from 'node:path'
 import { createJiti, type Jiti } from 'jiti'
@@ -28,7 +29,7 @@ export function loadActions(dir: string, problems: Problems): LoadedAction[] {
 
   const actions = new Map<string, LoadedAction>()
   for (const file of files) {
-    const sources: Partial<YamlAction>[] = /\.ya?ml$/.test(file)
+    const sources: Partial<YamlAction>[] = /\.ya?ml$/i.test(file)
       ? readYamlActions(file, (line, message) => problems.add({ file, line }, message))
       : readExports(jiti, file, problems).map((given) => ({ given }))
     for (const { given, lineOf } of sources) {
@@ -53,14 +54,17 @@ export function loadActions(dir: string, problems: Problems): LoadedAction[] {
     if (cachedBefore.has(file) || isPackage) continue
     delete jiti.cache[file]
     if (!/\.[cm]?[jt]s$/.test(file)) continue
-    for (const { line, message } of inspectCallbacks(file, readFileSync(file, 'utf8')))
-      problems.add({ file, line }, message)
+    const bytes = readFileSync(file)
+    // The loader puts U+FFFD for such bytes, which would change the text in SQL unnoticed.
+    if (!isUtf8(bytes)) problems.add({ file }, 'This is not UTF-8 text. Save the file as UTF-8.')
+    else for (const { line, message } of inspectCallbacks(file, bytes.toString())) problems.add({ file, line }, message)
   }
   return [...actions.values()]
 }
 
 function readExports(jiti: Jiti, file: string, problems: Problems): unknown[] {
   try {
+    if (!/\.m?[jt]s$/.test(file)) throw new UserError('Rename the file so that its extension is in lower case.')
     // jiti.import would leave JavaScript modules to Node, which can never forget one and read it again.
     return [(jiti(file) as { default?: unknown }).default].flat()
   } catch (error) {
@@ -78,7 +82,7 @@ function listActionFiles(dir: string): string[] {
   if (!existsSync(folder))
     throw new UserError(`There is no folder ${folder}. A project is a folder with actions/*.ts or *.yaml.`)
   return readdirSync(folder)
-    .filter((name) => /^[^._].*\.(m?[jt]s|ya?ml)$/.test(name) && !/\.(d|test|spec)\.m?[jt]s$/.test(name))
+    .filter((name) => /^[^._].*\.(m?[jt]s|ya?ml)$/i.test(name) && !/\.(d|test|spec)\.m?[jt]s$/i.test(name))
     .sort()
     .map((name) => realpathSync(join(folder, name)))
 }

@@ -18,7 +18,8 @@ export async function watchProject(dir: string, onChange: () => Promise<void>): 
     ignoreInitial: true,
     ignorePermissionErrors: true,
     ignored: (path, stats) =>
-      relative(dir, path).split(sep).some(isSkipped) || (!!stats?.isFile() && !/\.([cm]?[jt]s|json|ya?ml)$/.test(path)),
+      relative(dir, path).split(sep).some(isSkipped) ||
+      (!!stats?.isFile() && !/\.([cm]?[jt]s|json|ya?ml)$/i.test(path)),
   })
   let timer: NodeJS.Timeout | undefined
   let lastRun = Promise.resolve()
