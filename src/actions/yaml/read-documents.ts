@@ -73,6 +73,7 @@ function keepExactNumbers(document: Document.Parsed): void {
 function findMistakes(document: Document.Parsed, text: string): [offset: number | undefined, message: string][] {
   // What follows a syntax error is mostly its echo.
   const [error] = [...document.errors, ...document.warnings]
+  if (error?.code === 'RESOURCE_EXHAUSTION') return [[error.pos[0], 'This is nested too deeply to read.']]
   if (error) {
     const mayNeedQuotes = /IMPLICIT_KEY|UNEXPECTED_TOKEN|MISSING_CHAR|BAD_SCALAR_START/.test(error.code)
     return [[error.pos[0], `${error.message}.${mayNeedQuotes ? ` ${quoteAdvice}` : ''}`]]
