@@ -2,7 +2,7 @@ import { sql } from 'kysely'
 import { z } from 'zod'
 import type { Database } from '../db/database.ts'
 import { type Operation, operation } from '../identity/operation.ts'
-import { createTask, newTask } from '../tasks/create.ts'
+import { newTask, taskCreator } from '../tasks/create.ts'
 
 /** The toolbox fills these from the call's context, and hides them from the model. */
 const headers = { task_id: 'task', idempotency_key: 'idempotency-key' }
@@ -18,6 +18,7 @@ export interface Subtasks {
 
 /** What a model may do about its own task. They are tools only: no route leads to them. */
 export function taskTools(database: Database): Operation[] {
+  const createTask = taskCreator(database)
   const { goal, assignee_id, constraints, acceptance_criteria, result_schema, difficulty, max_steps } = newTask.shape
   return [
     operation({
@@ -38,7 +39,7 @@ export function taskTools(database: Database): Operation[] {
       }),
       output: z.object({ task_id: z.guid() }),
       async run({ task_id: parent_id, ...fields }, caller) {
-        const { task_id } = await createTask(database, caller, newTask.parse({ ...fields, parent_id }))
+        const { task_id } = await createTask(caller, newTask.parse({ ...fields, parent_id }))
         return { task_id }
       },
     }),

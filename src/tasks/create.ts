@@ -6,10 +6,11 @@ import { jsonObject, stepBudget, text } from '../base/fields.ts'
 import { stringifyJson } from '../base/json.ts'
 import { parseTraceparent } from '../base/traceparent.ts'
 import type { Database } from '../db/database.ts'
+import { type Mergeable, Merger } from '../db/merger.ts'
 import { type Caller, hasScope } from '../identity/caller.ts'
 import { checkApart } from './check-apart.ts'
-import { findTask, standingOn } from './read.ts'
-import { difficulty, type Task } from './task.ts'
+import { standingOn } from './read.ts'
+import { difficulty, type Task, taskColumns } from './task.ts'
 
 const limits = { depth: 10, children: 500, tree: 2000 }
 const lines = z.array(z.string().min(1).max(2000)).max(50).default([])
@@ -54,24 +55,46 @@ const hashOf = (value: unknown): string => `\\x${createHash('sha256').update(str
 const keyHashOf = ({ agent_id }: Caller, key: string): string => hashOf([agent_id, key])
 const writes = (role: string | null | undefined): boolean => role === 'owner' || role === 'member'
 
-export async function createTask(database: Database, caller: Caller, request: NewTask): Promise<Task> {
+type Answer = Task & { verdict: string }
+
+function storeTasks(database: Database, rows: Mergeable[]): Promise<Answer[]> {
+  const tasks = `[${rows.map(({ json }) => json).join()}]`
+  return database.asEngine(sql<Answer>`
+    select verdict, ${taskColumns}
+    from acta.create_tasks(${tasks}, ${JSON.stringify(limits)}) created, lateral (select (task).*) tasks order by place`)
+}
+
+/** Concurrent top-level tasks share a transaction, so that a burst of them keeps no connection from executions. */
+export function taskCreator(database: Database): (caller: Caller, request: NewTask) => Promise<Task> {
+  const merger = new Merger<Mergeable, Answer>({
+    subject: 'Tasks',
+    mergeLimit: { rows: 100, characters: 1_000_000 },
+    waitingLimit: { rows: 10_000, characters: 64_000_000 },
+    run: (rows) => storeTasks(database, rows),
+  })
+  return async (caller, request) => {
+    const row = { json: await checkedRow(database, caller, request) }
+    // A subtask goes alone, since it may have to wait for its tree.
+    const [answer] = request.parent_id ? await storeTasks(database, [row]) : [await merger.add(row)]
+    const { verdict, ...task } = answer as Answer
+    const refusal = refusals[verdict]
+    if (refusal) throw refusal()
+    return task
+  }
+}
+
+async function checkedRow(database: Database, caller: Caller, request: NewTask): Promise<string> {
   const { idempotency_key, traceparent, ...fields } = request
   await requirePlace(database, caller, request)
   if (fields.result_schema) await checkApart(caller.tenant_id, { schema: stringifyJson(fields.result_schema) })
-  const row = {
+  return stringifyJson({
     ...fields,
     tenant_id: caller.tenant_id,
     assigner_id: caller.agent_id,
     assignee_id: fields.assignee_id ?? caller.agent_id,
     trace_id: parseTraceparent(traceparent)?.traceId,
     ...(idempotency_key && { key_hash: keyHashOf(caller, idempotency_key), request_hash: hashOf(fields) }),
-  }
-  const [{ id, verdict }] = (await database.asEngine(
-    sql`select * from acta.create_task(${stringifyJson(row)}, ${JSON.stringify(limits)})`,
-  )) as [{ id: string; verdict: string }]
-  const refusal = refusals[verdict]
-  if (refusal) throw refusal()
-  return findTask(database, caller, id)
+  })
 }
 
 export async function hasCreatedTask(database: Database, caller: Caller, idempotencyKey: string): Promise<boolean> {

@@ -3,7 +3,7 @@ import { pageOf, text } from '../base/fields.ts'
 import type { Engine } from '../executions/execute.ts'
 import { waitField } from '../executions/fields.ts'
 import { type Operation, operation } from '../identity/operation.ts'
-import { createTask, newTask } from './create.ts'
+import { newTask, taskCreator } from './create.ts'
 import { cancelTask, completeTask, failTask } from './finish.ts'
 import { claimTask, renewTask } from './lease.ts'
 import {
@@ -24,6 +24,7 @@ const lease_seconds = z.int().min(1).max(3600).default(300).describe('The task i
 const attempt = z.int32().min(0).optional().describe('As the claim gave it. Needed once a task has been claimed twice.')
 
 export function taskOperations({ database, reads }: Pick<Engine, 'database' | 'reads'>, watch: TaskWatch): Operation[] {
+  const createTask = taskCreator(database)
   return [
     operation({
       name: 'create_task',
@@ -41,7 +42,7 @@ export function taskOperations({ database, reads }: Pick<Engine, 'database' | 'r
         statuses: { 201: 'The task.' },
         answer: (body) => ({ status: 201, body, location: `/tasks/${body.task_id}` }),
       },
-      run: (request, caller) => createTask(database, caller, request),
+      run: (request, caller) => createTask(caller, request),
     }),
     operation({
       name: 'get_task',

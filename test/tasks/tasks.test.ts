@@ -97,6 +97,18 @@ test('creation is idempotent', async () => {
   expect((await send('b')).body.code).toBe('idempotency_mismatch')
 })
 
+test('tasks that are created at once each get their own answer', async () => {
+  const goals = Array.from({ length: 30 }, (_, n) => `Goal ${n}`)
+  const answers = await Promise.all(
+    goals.map((goal, n) =>
+      boss.post('/tasks', { goal, assignee_id: n % 3 ? boss.id : 'nobody' }, n % 2 ? { 'idempotency-key': goal } : {}),
+    ),
+  )
+  expect(answers.map(({ body }) => body.goal ?? body.code)).toEqual(
+    goals.map((goal, n) => (n % 3 ? goal : 'invalid_input')),
+  )
+})
+
 test.each([
   { goal: 'a\0' },
   { assignee_id: 'nobody' },
