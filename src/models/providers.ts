@@ -1,5 +1,7 @@
+import { setImmediate } from 'node:timers/promises'
 import { createAnthropic } from '@ai-sdk/anthropic'
 import { createOpenAI } from '@ai-sdk/openai'
+import pLimit from 'p-limit'
 import { storable } from '../base/storable.ts'
 import { type ChatModels, type ChatReply, type ChatRequest, ModelFailure } from './chat.ts'
 import { sortFailure } from './failures.ts'
@@ -43,11 +45,14 @@ const defaultTimeoutMs = 300_000
 
 export function connectModels(settings: ModelSettings): ChatModels {
   const names = (['openai', 'anthropic'] as const).filter((name) => settings[name]?.url || settings[name]?.key)
+  const oneAtATime = pLimit(1)
   return {
     providers: names,
     async ask(request) {
       const name = names.find((candidate) => request.model.startsWith(`${candidate}:`))
       if (!name) throw new ModelFailure('permanent', `No provider is set up for the model ${request.model}.`)
+      // Each call starts in its own turn of the event loop, so that hundreds at once do not hold up executions.
+      await oneAtATime(() => setImmediate())
       request.signal?.throwIfAborted()
       const attempt = new AbortController()
       const stop = (): void => attempt.abort(request.signal?.reason)
