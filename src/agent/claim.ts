@@ -13,6 +13,8 @@ export interface ClaimedTask extends Lease {
   acceptance_criteria: string[]
   result_schema: JsonSchema | null
   difficulty: 'easy' | 'normal' | 'hard'
+  /** Whether its tenant had any, at the claim. */
+  has_memories: boolean
   /** What is stored so far. The journal adds to it. */
   turns: Turn[]
 }
@@ -20,7 +22,8 @@ export interface ClaimedTask extends Lease {
 export async function claimTasks(database: Database, providers: string[], count: number): Promise<ClaimedTask[]> {
   const tasks = await database.asEngine(sql<ClaimedTask>`
     select tenant_id, task_id as id, attempts as attempt, root_id, replace(trace_id::text, '-', '') as trace_id,
-      assignee_id as agent_id, goal, constraints, acceptance_criteria, result_schema, difficulty
+      assignee_id as agent_id, goal, constraints, acceptance_criteria, result_schema, difficulty,
+      acta.has_memories(tenant_id)
     from acta.claim_model_tasks(${providers}, ${count}, ${leaseMs}) order by priority desc, created_at`)
   return tasks.map((task) => ({ ...task, turns: [] }))
 }

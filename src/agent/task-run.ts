@@ -43,6 +43,7 @@ export class TaskRun {
   constructor(task: ClaimedTask, parts: RunParts) {
     this.#task = task
     this.#parts = parts
+    if (!task.has_memories) this.#memories = { items: [], staleAt: performance.now() + recall.everyMs }
   }
 
   abort(reason: Error): void {

@@ -106,6 +106,9 @@ declare
   v_half_life_days constant float8 := 30;
   v_most_scale constant float8 := v_label_boost * (v_least_scale + v_importance_weight) * (1 + v_recency_weight);
 begin
+  if cardinality(p_matches) = 0 and cardinality(p_nearest) = 0 then
+    return;
+  end if;
   return query
   with near as materialized (
     -- The nearest counts 0.5 beside the best keyword match's 1, and half of that ten places on.
