@@ -1,6 +1,6 @@
 -- One fenced write of the agent loop: `Write` in journal.ts. Answers with a `Standing`.
 create or replace function acta.advance_task(p jsonb) returns jsonb
-language plpgsql set enable_seqscan = off set jit = off set plan_cache_mode = force_generic_plan as $$
+language plpgsql as $$
 declare
   v_tenant_id constant text := p ->> 'tenant_id';
   v_task_id constant uuid := p ->> 'id';

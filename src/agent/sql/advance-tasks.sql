@@ -1,7 +1,7 @@
 -- Carries out merged writes, and records the events of those that took effect. A reply that came too late to be acted
 -- on still cost its tokens, which its `unused` event records.
 create or replace function acta.advance_tasks(p_writes jsonb) returns setof jsonb
-language plpgsql as $$
+language plpgsql set enable_seqscan = off set jit = off set plan_cache_mode = force_generic_plan as $$
 declare
   v_write jsonb;
   v_standing jsonb;
