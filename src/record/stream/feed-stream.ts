@@ -2,7 +2,7 @@ import { Readable } from 'node:stream'
 import { ActaError } from '../../base/errors.ts'
 import type { FaultLog } from '../../base/log.ts'
 import type { Caller } from '../../identity/caller.ts'
-import type { FeedItem, FeedPage } from './page.ts'
+import { type FeedItem, type FeedPage, joinFrames } from './page.ts'
 import type { Tail } from './tail.ts'
 
 export interface StreamFilter {
@@ -81,10 +81,10 @@ export class FeedStream extends Readable {
     done(error)
   }
 
-  #take({ items, end }: FeedPage): void {
-    this.#position = end
-    const frames = items.filter((item) => this.#wants(item)).map(({ frame }) => frame)
-    if (frames.length > 0) this.#send(frames.length === 1 ? (frames[0] as Buffer) : Buffer.concat(frames))
+  #take(page: FeedPage): void {
+    this.#position = page.end
+    const frames = joinFrames(page, (item) => this.#wants(item))
+    if (frames.length > 0) this.#send(frames)
   }
 
   #wants(item: FeedItem): boolean {

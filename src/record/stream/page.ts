@@ -23,6 +23,8 @@ export interface FeedPage {
   items: FeedItem[]
   /** The position that it reaches. */
   end: number
+  /** By which items they hold. See `joinFrames`. */
+  joined: Map<string, Buffer>
 }
 
 /** A page is also the most that a stalled reader keeps in memory. */
@@ -60,7 +62,15 @@ export async function readFeedPage(
       Boolean(event ? maySeeEvent(caller, event) : execution && maySee(caller, execution))
     return [{ type, action: record.action, isVisibleTo, frame: frameOf(after + index + 1, type, record) }]
   })
-  return { items, end: after + entries.length }
+  return { items, end: after + entries.length, joined: new Map() }
+}
+
+/** Streams that want the same items share one buffer, where a copy for each of a thousand would take hundreds of megabytes. */
+export function joinFrames({ items, joined }: FeedPage, wants: (item: FeedItem) => boolean): Buffer {
+  const wanted = items.map(wants)
+  return joined.getOrInsertComputed(wanted.map(Number).join(''), () =>
+    Buffer.concat(items.filter((_, index) => wanted[index]).map(({ frame }) => frame)),
+  )
 }
 
 export function expired(position: number): ActaError {
