@@ -57,7 +57,7 @@ test.each(['/executions', '/states', `/traces/${traceId}`])('pages of any sizes 
   expect(items.length).toBeGreaterThan(9)
   await check(
     4,
-    fc.asyncProperty(fc.infiniteStream(fc.integer({ min: 1, max: 6 })), async (sizes) => {
+    fc.asyncProperty(fc.iterator(fc.integer({ min: 1, max: 6 }), { minLength: Infinity }), async (sizes) => {
       const seen = []
       let after = ''
       for (const size of sizes) {
