@@ -89,8 +89,7 @@ async function lookAlone(
 
 /** Joins those that arrive in this turn of the event loop. Their snapshot is taken later, so it misses no commit. */
 async function lookTogether(reads: SharedPool, tenantId: string, json: string, mode: Mode): Promise<Look | undefined> {
-  const merges = forming.get(reads) ?? new Map<string, Merge>()
-  forming.set(reads, merges)
+  const merges = forming.getOrInsertComputed(reads, () => new Map())
   const key = `${mode} ${tenantId}`
 
   async function leave(members: string[]): Promise<Look[]> {

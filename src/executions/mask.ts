@@ -40,8 +40,7 @@ export async function readSecrets(database: Database, tenantId: string, ids: str
       from line where id = execution_id or input is not null`,
   )
   for (const row of rows) {
-    const lineage = found.get(row.id) ?? { secrets: new Secrets(), origin: null }
-    found.set(row.id, lineage)
+    const lineage = found.getOrInsertComputed(row.id, () => ({ secrets: new Secrets(), origin: null }))
     if (row.is_own) lineage.origin = row.origin
     // Retention has deleted what caused it, so any of its input can be the copy of a secret.
     if (row.is_orphan) lineage.secrets.add(row.input)

@@ -87,8 +87,7 @@ export class OverloadGuard {
   #learn(backlogs: Backlog[], now: number): void {
     const flows = new Map<string, Flow>()
     for (const backlog of backlogs) {
-      const flow = flows.get(flowOf(backlog)) ?? { backlogs: [], waiting: 0, perSecond: 0, admitted: 0 }
-      flows.set(flowOf(backlog), flow)
+      const flow = flows.getOrInsert(flowOf(backlog), { backlogs: [], waiting: 0, perSecond: 0, admitted: 0 })
       flow.backlogs.push(backlog)
       flow.waiting += backlog.waiting
       this.#lastSeq = Math.max(this.#lastSeq, Number(backlog.last_seq))
