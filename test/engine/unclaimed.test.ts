@@ -73,3 +73,23 @@ test('G1: a waiting call that the database lost before it was on disk is never c
     expect([status, body.detail]).toEqual([503, expect.stringContaining('Send it again')])
   }
 })
+
+test('an unclaimed group that waited to start leaves whatever its now() would be too early for', async () => {
+  const account_id = await bank.account()
+  const first = await bank.submit('deposit-in-order', { account_id, amount: 1 })
+  const next = await bank.submit('deposit-in-order', { account_id, amount: 1 })
+  const earlier = await bank.submit('deposit', { account_id, amount: 1 })
+  const delayed = (await bank.post('/actions/echo/execute?run_at=2999-01-01T00:00:00Z', {})).body.execution_id
+  const late = await bank.session()
+  // This fixes now(). The snapshot comes with the first query, as it does after a wait for the turn.
+  await late.query('begin isolation level serializable')
+
+  const later = await bank.submit('echo', {})
+  await bank.query('update acta.execution_queue set run_at = now(), ready_at = null where execution_id = $1', [delayed])
+  await bank.query('select acta.run_group(acta.take_unclaimed($1, 1, $2), 10000, 0), pg_sleep(0.01)', [lease, []])
+  await bank.query('call acta.check_lanes()')
+  await late.query("select acta.run_group(acta.take_unclaimed($1, 100, '{}'), 10000, 0)", [lease])
+  await late.query('commit')
+  const statuses = await Promise.all([first, earlier, next, delayed, later].map(statusOf))
+  expect(statuses).toEqual(['success', 'success', 'pending', 'pending', 'pending'])
+})

@@ -21,6 +21,10 @@ begin
     with taken as (
       delete from acta.execution_queue
       where ctid = any (v_rows)
+        -- now() is older than the snapshot, by as long as the group waited for its turn. An action must not see a time
+        -- before it was accepted or due. Nothing records when a lane became free, so a late group leaves lanes alone.
+        and greatest(created_at, run_at) <= now()
+        and (lane is null or statement_timestamp() < now() + interval '5 ms')
         -- Locked, because the snapshot may show a lease that has been reaped since.
         and exists (select from acta.workers lease where lease.worker_id = p_worker_id for key share)
         and not array[action, '*'] && (p_slow || array(
