@@ -98,7 +98,11 @@ export async function submitAndWait(engine: Engine, caller: Caller, call: Call, 
     if (!row.reply_to) return execution
     return engine.securer.during(row.tenant_id, execution, awaitFinal(engine, row.tenant_id, execution, seconds, true))
   }
-  if (verdict === 'replayed') return replay(engine, caller, execution_id, seconds)
+  if (verdict === 'replayed') {
+    // Found by its derived key, it may have gained the header's, which no outcome's flush will cover.
+    if (row.reply_to && gate?.header && gate.derived) await engine.securer.flush(row.tenant_id, execution_id)
+    return replay(engine, caller, execution_id, seconds)
+  }
   throw (verdict === 'backlog_full' && overloaded) || refusalFor(verdict, retry_after)
 }
 

@@ -34,8 +34,12 @@ export class Securer {
 
   /** Throws if a crash has lost the execution, or if the database cannot say. */
   async secure(tenantId: string, execution: Execution): Promise<void> {
-    if (isFinal(execution.status)) return
-    const { stored } = await this.#merger.add({ json: JSON.stringify([tenantId, execution.execution_id]) })
+    if (!isFinal(execution.status)) await this.flush(tenantId, execution.execution_id)
+  }
+
+  /** As `secure`, whatever the status. It covers all that has committed so far. */
+  async flush(tenantId: string, executionId: string): Promise<void> {
+    const { stored } = await this.#merger.add({ json: JSON.stringify([tenantId, executionId]) })
     if (!stored) throw new ActaError('unavailable', 'The database restarted before it stored this call. Send it again.')
   }
 

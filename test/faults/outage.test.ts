@@ -75,3 +75,18 @@ test('a crash right after outcomes were reported loses none, though commits are 
   // The crashes did lose ordinary commits, so they could have lost Acta's.
   expect(await bank.value('select count(*)::integer from unflushed')).toBeLessThan(rounds)
 }, 120_000)
+
+test('G5: a key that a waiting call adds to a finished execution survives a crash', async () => {
+  bank = await openBankOnOwnServer({ wal_writer_delay: '10s', bgwriter_lru_maxpages: 0, autovacuum: 'off' })
+  const account_id = await bank.account(100)
+  const worker = await bank.startWorker()
+  const first = await bank.run('pay-once', { account_id, amount: 1 })
+  worker.signal('SIGKILL')
+  const pay = (amount) =>
+    bank.post('/actions/pay-once/execute?wait=1', { account_id, amount }, { 'Idempotency-Key': 'second' })
+  expect((await pay(1)).body).toMatchObject({ execution_id: first.execution_id, replayed: true })
+  await bank.server.crash()
+  await bank.server.start()
+  await eventually(() => readinessOf(bank.api)).toBe('ok')
+  expect((await pay(2)).body.code).toBe('idempotency_mismatch')
+}, 120_000)
