@@ -1,7 +1,8 @@
 import * as fc from 'fast-check'
-import { afterAll, beforeAll, describe, expect, test } from 'vitest'
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest'
 import { createLogger, FaultLog } from '../../src/base/log.ts'
 import { Listener } from '../../src/db/listener.ts'
+import { SlowActions } from '../../src/worker/slow-actions.ts'
 import { Worker } from '../../src/worker/worker.ts'
 import { eventually, openBank, outcomeOf, times } from '../support/bank.ts'
 
@@ -57,6 +58,7 @@ describe('a group behaves like its members run one at a time', () => {
     await bank.query(`
       truncate accounts, ledger, bookings, stamps, parents, children, acta.agent_states, acta.state_transitions cascade;
       insert into accounts select id, 50 from generate_series(1, 3) id`)
+    using isSlow = vi.spyOn(SlowActions.prototype, 'has')
     const rows = await drain(calls, groupSize)
     const data = await bank.query(`select
       (select json_agg(accounts order by id) from accounts) as accounts,
@@ -66,7 +68,7 @@ describe('a group behaves like its members run one at a time', () => {
       (select json_agg(json_build_array(state_key, version, state_hash) order by state_key) from acta.agent_states) as states`)
     return {
       // A stall of the machine makes a worker set an action aside, which is right but changes the order.
-      inOrder: rows.every(({ alone }) => !alone),
+      inOrder: rows.every(({ alone }) => !alone) && isSlow.mock.results.every(({ value }) => !value),
       transactions: new Set(rows.map(({ transaction }) => transaction)).size,
       result: {
         data,
