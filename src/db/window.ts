@@ -9,6 +9,8 @@ export const windowRows = 5000
 export interface Place {
   /** The column that orders the list: a UUIDv7. */
   id: string
+  /** The column before the id in the index to read, where the planner must not take another. */
+  prefix?: string
   order?: 'asc' | 'desc'
   cursor?: string
 }
@@ -58,7 +60,10 @@ export function between({ id, order = 'desc', cursor }: Place, edge?: string): C
   return allOf(bounds)
 }
 
-const ordered = ({ id, order = 'desc' }: Place): RawBuilder<unknown> => sql`order by ${sql.ref(id)} ${sql.raw(order)}`
+export function ordered({ prefix, id, order = 'desc' }: Place): RawBuilder<unknown> {
+  const columns = prefix ? [prefix, id] : [id]
+  return sql`order by ${sql.join(columns.map((column) => sql`${sql.ref(column)} ${sql.raw(order)}`))}`
+}
 
 /** Where a window on these rows ends, or null. Only the id's time is kept, since that row may be another agent's. */
 export function edgeOf(table: string, leading: Condition, place: Place): RawBuilder<string | null> {

@@ -5,7 +5,7 @@ import { memoryKinds, recordTypes, visibilities } from '../base/memory-terms.ts'
 import type { Database } from '../db/database.ts'
 import { readPage } from '../db/read-page.ts'
 import { type Found, searchPage } from '../db/search-page.ts'
-import { allOf, between, type Condition, edgeOf, equalTo, rowsUpTo } from '../db/window.ts'
+import { allOf, between, type Condition, edgeOf, equalTo, ordered, rowsUpTo } from '../db/window.ts'
 import type { Caller } from '../identity/caller.ts'
 import { type Operation, operation } from '../identity/operation.ts'
 import { columnsOf, type Memory, memoryColumns, memorySchema, versionSchema } from './memory.ts'
@@ -54,10 +54,11 @@ async function scanOnce(database: Database, caller: Caller, filters: Filters): P
   }
 
   // A project has an index. Without one, each of the agent's audiences has a window, and all end where the shortest does.
-  const place = { id: 'memory_id', cursor }
+  const place = { id: 'memory_id', prefix: equal.project_id ? undefined : 'audience', cursor }
+  // Given an equality, the planner expects each audience to be a large share, and scans the table for every empty one.
   const [parts, ofPart] = equal.project_id
     ? [sql`(select)`, sql`project_id = ${equal.project_id}`]
-    : [sql`acta.my_audiences`, sql`audience = part.audience`]
+    : [sql`acta.my_audiences`, sql`audience between part.audience and part.audience`]
   const leading: Condition = sql`${ofPart} and document_id is null`
   const [shortest] = await database.asAgent(
     caller,
@@ -70,7 +71,7 @@ async function scanOnce(database: Database, caller: Caller, filters: Filters): P
       select ${memoryColumns} from (
         select found.* from ${parts} part, lateral (
           select * from ${rowsUpTo('acta.memories', leading, place, edge)} scanned
-          where ${wanted} order by memory_id desc limit ${count}) found) memories
+          where ${wanted} ${ordered(place)} limit ${count}) found) memories
       order by memory_id desc limit ${count})`,
   )
   return { ...page, edge }

@@ -49,6 +49,10 @@ beforeAll(async () => {
       case when n % 2 = 0 then 'completed' else 'failed' end, 3, at, at from ${rows};
     insert into acta.memories (memory_id, tenant_id, agent_id, visibility, source, content)
     select id, 'acme', agent, case when n % 2 = 0 then 'team' else 'private' end, 'source-' || n % 1000, 'Note' from ${rows};
+    with made as (
+      insert into acta.projects (tenant_id, project_id, name, created_by)
+      select 'acme', gen_random_uuid(), 'Empty ' || n, 'newcomer' from generate_series(1, 20) n returning *)
+    insert into acta.project_members (tenant_id, project_id, agent_id, role) select tenant_id, project_id, 'newcomer', 'owner' from made;
     analyze`)
 }, 300_000)
 afterAll(() => bank.close())
