@@ -50,6 +50,19 @@ async function off({ tenant }: Options): Promise<void> {
   console.log(`Retention is off for ${tenant}. Its archives stay.`)
 }
 
+/** In the largest unit that gives a whole number. */
+function describePeriod(days: number): string {
+  const minutes = Math.round(days * minutesIn.days)
+  const unit = (['days', 'hours'] as const).find((name) => minutes % minutesIn[name] === 0) ?? 'minutes'
+  return counted(minutes / minutesIn[unit], unit.slice(0, -1))
+}
+
+async function list({ json }: Options): Promise<void> {
+  const rows = await withDatabase(listRetention)
+  const readable = rows.map(({ tenant_id, days, ...rest }) => ({ tenant_id, keeps: describePeriod(days), ...rest }))
+  printRows(json ? rows : readable, json)
+}
+
 async function run({ tenant, json }: Options): Promise<void> {
   const onWait = (): void => console.error('Waiting for another process that is working on this tenant.')
   printRows([await withStorage(tenant, (storage) => runPass(storage, tenant, onWait))], json)
@@ -96,7 +109,7 @@ export function retentionCommand(): Command {
     .command('list')
     .description('list the tenants that have retention, and how it is going')
     .option('--json', 'print JSON')
-    .action(async ({ json }: Options) => printRows(await withDatabase(listRetention), json))
+    .action(list)
   onTenant('run', 'archive and delete now, and print how many records went').option('--json', 'print JSON').action(run)
   onTenant('archives', 'list archives, oldest first').option('--json', 'print JSON').action(archives)
   onTenant('fetch <ids...>', 'write archives to standard output').action(fetchArchives)

@@ -43,9 +43,11 @@ test('the commands, from off to a discarded archive', async () => {
   await runPass(storage, 'globex')
   const [{ days, last_pass, next_pass }] = await listRetention(bank.database)
   expect([days * 24, next_pass - last_pass]).toEqual([1.5, 9 * 60_000])
+  expect((await retention('list')).lines[1]).toMatch(/^globex +90 minutes /)
   await retention('off', '--tenant', 'globex')
   await fill('globex', 3)
   await retention('set', ...acme, '--days', '30')
+  expect((await retention('list')).lines[1]).toMatch(/^acme +30 days /)
   expect((await retention('run', ...acme, '--json')).lines).toEqual([
     '{"items":[{"executions":2,"events":0,"messages":0}]}',
   ])
