@@ -2,6 +2,8 @@ import type { Command } from 'commander'
 
 interface Listed {
   description: string
+  /** Without DATABASE_URL, it uses the database of `acta dev` in the current folder. */
+  findsDevDatabase?: true
   load(): Promise<Command>
 }
 
@@ -69,38 +71,47 @@ export const commands: Record<string, Listed> = {
   },
   tenants: {
     description: 'create and list tenants',
+    findsDevDatabase: true,
     load: async () => (await import('./tenants.ts')).tenantsCommand(),
   },
   keys: {
     description: 'create, list and revoke API keys',
+    findsDevDatabase: true,
     load: async () => (await import('./keys.ts')).keysCommand(),
   },
   limits: {
     description: "limit an agent's rate or a tenant's backlog",
+    findsDevDatabase: true,
     load: async () => (await import('./limits.ts')).limitsCommand(),
   },
   pause: {
     description: 'stop starting executions, and wait until none is running; calls are still accepted',
+    findsDevDatabase: true,
     load: async () => (await import('./pause.ts')).pauseCommand(),
   },
   resume: {
     description: 'lift the pause of one action, or every pause',
+    findsDevDatabase: true,
     load: async () => (await import('./pause.ts')).resumeCommand(),
   },
   destinations: {
     description: 'name the addresses that messages go to',
+    findsDevDatabase: true,
     load: async () => (await import('./destinations.ts')).destinationsCommand(),
   },
   export: {
     description: "write a tenant's executions and events",
+    findsDevDatabase: true,
     load: async () => (await import('./export.ts')).exportCommand(),
   },
   retention: {
     description: 'archive and delete old records',
+    findsDevDatabase: true,
     load: async () => (await import('./retention.ts')).retentionCommand(),
   },
   memory: {
     description: "look after agents' memories",
+    findsDevDatabase: true,
     load: async () => (await import('./memory.ts')).memoryCommand(),
   },
   eval: {
@@ -109,10 +120,12 @@ export const commands: Record<string, Listed> = {
   },
   doctor: {
     description: 'check the database, the workers and the deployed actions, and say how to fix what is wrong',
+    findsDevDatabase: true,
     load: async () => (await import('./doctor.ts')).doctorCommand(),
   },
   verify: {
     description: "check every state's hash chain",
+    findsDevDatabase: true,
     load: async () => (await import('./verify.ts')).verifyCommand(),
   },
 }

@@ -2,7 +2,6 @@ import { Command } from 'commander'
 import { openDatabase } from '../db/database.ts'
 import { wholeNumber } from './calls/exit.ts'
 import { readConfig } from './config.ts'
-import { defaultToDevDatabase } from './dev-database.ts'
 import type { Thresholds } from './doctor/examine.ts'
 
 export function doctorCommand(): Command {
@@ -13,7 +12,6 @@ export function doctorCommand(): Command {
     .option('--snapshot-seconds <seconds>', 'fail on a snapshot of this age', wholeNumber, 300)
     .action(async (options: Thresholds & { json?: boolean; strict?: boolean }) => {
       const { examine } = await import('./doctor/examine.ts')
-      defaultToDevDatabase('.')
       const config = readConfig()
       const database = openDatabase({ url: config.DATABASE_URL })
       const checks = await examine(database, config, options)

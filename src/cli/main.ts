@@ -2,12 +2,15 @@ import { Command } from 'commander'
 import { manifest } from '../base/package-root.ts'
 import { UserError } from '../base/user-error.ts'
 import { commands } from './commands.ts'
+import { defaultToDevDatabase } from './dev-database.ts'
 
 // Only the command that is named loads its code.
 const named = process.argv.slice(2).find((word) => word !== 'help' && !word.startsWith('-'))
 const program = new Command('acta').description(manifest.description).version(manifest.version)
-for (const [name, { description, load }] of Object.entries(commands)) {
-  program.addCommand((name === named ? await load() : new Command(name)).description(description))
+for (const [name, { description, findsDevDatabase, load }] of Object.entries(commands)) {
+  const command = name === named ? await load() : new Command(name)
+  if (findsDevDatabase) command.hook('preAction', () => defaultToDevDatabase('.'))
+  program.addCommand(command.description(description))
 }
 
 try {
