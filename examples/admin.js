@@ -20,7 +20,7 @@ export async function send(method, path, body) {
 /** Creates the task, and prints its result. */
 export async function runTask(fields) {
   let task = await send('POST', '/tasks', fields)
-  console.error(`Waiting for task ${task.task_id}`)
+  console.error(`Waiting for task ${task.task_id}. It starts once a worker has the provider of ${model}.`)
   while (['pending', 'in_progress'].includes(task.status)) task = await send('GET', `/tasks/${task.task_id}?wait=25`)
   if (task.status !== 'completed') stop(`The task ended as ${task.status}: ${JSON.stringify(task.error)}`)
   console.log(task.result)

@@ -73,6 +73,24 @@ test('notices old migrations, privileged roles and pauses', async () => {
   expect(pauses).toMatchObject(says('warn', 'withdraw'))
 })
 
+test("names a model's tasks that no worker takes, and not paused ones or those of an agent with no model", async () => {
+  const admin = await bank.clientFor({ agent: 'boss', scopes: ['admin'] })
+  await admin.request('PUT', '/agents/writer', { model: 'openai:small' })
+  const create = async (assignee_id) => (await admin.post('/tasks', { goal: 'Write.', assignee_id })).body.task_id
+  await Promise.all([create('writer'), create('boss')])
+  await admin.post(`/tasks/${await create('writer')}/pause`)
+  const makeDue = (when) => bank.query('update acta.tasks set due_at = now() + $1::interval', [when])
+
+  await makeDue('-1 minute')
+  expect((await doctor()).tasks).toMatchObject({
+    status: 'warn',
+    details: ['writer of acme: 1 task for openai:small.'],
+    fix: expect.stringContaining('ACTA_OPENAI_API_KEY'),
+  })
+  await makeDue('1 day')
+  expect((await doctor()).tasks.status).toBe('ok')
+})
+
 test('names the actions that a schema change broke, until a deploy mends them', async () => {
   const { actions } = await changed(
     'alter table accounts rename balance to b',

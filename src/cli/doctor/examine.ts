@@ -8,6 +8,7 @@ import { checkOutbox } from './outbox-check.ts'
 import { checkPauses, checkSnapshots, checkWorkers } from './queue-checks.ts'
 import { type Replanned, replanActions } from './replan.ts'
 import { checkListener, checkMigrations, checkRoles, checkServer } from './setup-checks.ts'
+import { checkTasks } from './tasks-check.ts'
 
 export interface Thresholds {
   slowMs: number
@@ -31,6 +32,7 @@ export async function examine(
     workers: () => checkWorkers(database),
     pauses: () => checkPauses(database),
     outbox: () => checkOutbox(database),
+    tasks: () => checkTasks(database),
     embeddings: async () => checkEmbeddings(database, embeddingEndpoint(config)),
     actions: async () => {
       actions = await replanActions(database)
