@@ -42,7 +42,8 @@ create table acta.state_transitions (
 alter table acta.agent_states enable row level security;
 alter table acta.state_transitions enable row level security;
 
-create policy of_actions on acta.agent_states to :"engine_role" using (kind = 'action');
+create policy of_actions on acta.agent_states to :"engine_role"
+  using (tenant_id = current_setting('acta.tenant_id', true) and kind = 'action');
 create policy may_select on acta.agent_states for select to :"tenant_role"
   using (tenant_id = current_setting('acta.tenant_id', true) and kind = 'action');
 create policy own_tenant on acta.state_transitions for select to :"tenant_role", :"engine_role"

@@ -8,6 +8,7 @@ declare
   v_data constant jsonb := coalesce(p_data || p_patch, p_patch);
   v_hash constant bytea := sha256(convert_to(v_data::text, 'UTF8'));
   v_now constant timestamptz := clock_timestamp();
+  v_unused text := set_config('acta.tenant_id', p_tenant_id, true);
 begin
   if p_row is null then
     insert into acta.agent_states values (p_tenant_id, p_state_key, 1, v_data, v_hash, v_now, v_now)
