@@ -79,7 +79,8 @@ export function exportCommand(): Command {
       if (options.format === 'parquet' && options.output === '-' && process.stdout.isTTY) {
         throw new UserError('Parquet is binary. Name a file with --output, or redirect standard output.')
       }
-      limitHeapGrowth()
+      // Pages come so fast that the young generation would pass any limit between two checks, so it may not grow at all.
+      limitHeapGrowth(0)
       // An exit, unlike a signal's default, removes the partial file.
       for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
         process.once(signal, () => process.exit(128 + constants.signals[signal]))
